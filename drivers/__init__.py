@@ -1,0 +1,1 @@
+"""Stages and cameras behind two small protocols."""

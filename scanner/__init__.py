@@ -1,0 +1,1 @@
+"""papscan: a slide scanner and screener for cervical cytology."""

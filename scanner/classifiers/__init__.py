@@ -1,0 +1,1 @@
+"""From a table or crops to kinds and scores."""

@@ -1,0 +1,1 @@
+"""Pixels: encoding, correction and quality."""

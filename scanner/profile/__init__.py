@@ -1,0 +1,1 @@
+"""Instrument profiles: TOML files, checked by pydantic."""

@@ -1,0 +1,26 @@
+"""Names that the analysis, the store and the faces share. Importing it loads nothing heavy."""
+
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    EPITHELIAL = "epithelial"
+    LYMPHOCYTE = "lymphocyte"
+    NEUTROPHIL = "neutrophil"
+    JUNK = "junk"
+
+
+KINDS = tuple(Kind)
+"""Arrays hold a kind as its index here."""
+
+
+class Stain(StrEnum):
+    PAP = "pap"
+    FEULGEN = "feulgen"
+
+
+class Status(StrEnum):
+    INCOMPLETE = "incomplete"
+    UNFAMILIAR = "unfamiliar"
+    SCANT = "scant"
+    COMPLETE = "complete"

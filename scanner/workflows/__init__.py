@@ -1,0 +1,1 @@
+"""The Python API: every job that the command line and the workstation offer."""

@@ -1,0 +1,1 @@
+"""A virtual microscope, for use with no hardware."""

@@ -1,0 +1,7 @@
+"""The `simulator.motion` table of a profile."""
+
+from drivers.settings import Settings
+
+
+class MotionSettings(Settings):
+    pass

@@ -1,0 +1,82 @@
+"""Labelled images in one form, whatever their source, and splits that keep a group together."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum, auto
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Label(IntEnum):
+    NORMAL = 0
+    ABNORMAL = 1
+    OTHER = 2
+    """Not an epithelial nucleus: a leukocyte or debris."""
+    UNGRADED = 3
+    """An epithelial nucleus, normal or not."""
+
+
+class Coverage(Enum):
+    """What a field's points say about the objects that have none."""
+
+    ALL_NUCLEI = auto()
+    """They are not epithelial nuclei."""
+    ALL_ABNORMAL = auto()
+    """They are not abnormal."""
+    SOME = auto()
+    """Nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """One image and its labelled points, in the image's own pixels."""
+
+    path: Path
+    um_per_px: float
+    group: str
+    """The slide or patient. No group is ever split between fitting and scoring."""
+    coverage: Coverage
+    points_px: NDArray[np.floating] = field(default_factory=lambda: np.empty((0, 2)))
+    """(x, y) rows."""
+    labels: NDArray[np.integer] = field(default_factory=lambda: np.empty(0, np.int64))
+    """A `Label` for each point."""
+    labelled_width_px: float = np.inf
+    """Nobody looked to the right of this."""
+    abnormal_slide: bool | None = None
+    """The slide's diagnosis, where known."""
+
+    @property
+    def abnormal(self) -> NDArray[np.bool_]:
+        return self.labels == Label.ABNORMAL
+
+    @property
+    def epithelial(self) -> NDArray[np.bool_]:
+        return self.labels != Label.OTHER
+
+
+def assign_folds(fields: Sequence[Field], folds: int) -> dict[str, int]:
+    """Give each group a fold, evening out first the abnormal nuclei and then the fields."""
+    abnormal: Counter[str] = Counter()
+    for each in fields:
+        abnormal[each.group] += int(each.abnormal.sum())
+    sizes = Counter(each.group for each in fields)
+    fold_abnormal, fold_sizes = np.zeros(folds), np.zeros(folds)
+    fold_of = {}
+    for group in sorted(sizes, key=lambda name: (-abnormal[name], -sizes[name], name)):
+        fold = int(np.argmin(fold_abnormal if abnormal[group] else fold_sizes))
+        fold_abnormal[fold] += abnormal[group]
+        fold_sizes[fold] += sizes[group]
+        fold_of[group] = fold
+    return fold_of
+
+
+def split(fields: Sequence[Field], folds: int, fold: int) -> tuple[list[Field], list[Field]]:
+    """The fields outside a fold, and those in it."""
+    fold_of = assign_folds(fields, folds)
+    return (
+        [each for each in fields if fold_of[each.group] != fold],
+        [each for each in fields if fold_of[each.group] == fold],
+    )

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+Axis = Literal["x", "y", "z"]
+AXES: tuple[Axis, ...] = ("x", "y", "z")
 
 
 class Position(NamedTuple):
@@ -40,6 +43,8 @@ class Stage(Protocol):
     has_focus: bool
     limits: Limits
     backlash: Backlash
+    needs_homing: bool
+    """X and Y refuse to move until `home` is called."""
 
     def position(self) -> Position: ...
 
@@ -55,6 +60,37 @@ class Stage(Protocol):
         """Find the origin of X and Y. Z is never homed."""
 
     def free_joystick(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Controller(Protocol):
+    """A motor controller's dialect. `drivers.stage.GuardedStage` makes a `Stage` of it."""
+
+    description: str
+    simulated: bool
+    has_focus: bool
+    poll_s: float
+    """The pause between two calls of `is_moving`."""
+
+    def position(self) -> Position:
+        """Where the motors are, by the controller's own count."""
+
+    def start_move(self, targets_um: Mapping[Axis, float]) -> None:
+        """Start an absolute move of the given axes, and of no other."""
+
+    def is_moving(self) -> bool:
+        """Raises `DeviceError` if a limit switch or an alarm ended the move."""
+
+    def stop(self) -> None: ...
+
+    def home(self, wait: Callable[[], None]) -> None:
+        """Find the origin of X and Y. `wait` returns when `is_moving` is false."""
+
+    def is_homed(self) -> bool:
+        """False unless the controller knows that it was homed since it was switched on."""
+
+    def set_joystick(self, enabled: bool) -> None: ...
 
     def close(self) -> None: ...
 

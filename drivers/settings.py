@@ -1,6 +1,19 @@
-"""The `stage` and `camera` tables of a profile."""
+"""The `stage`, `camera` and `micromanager` tables of a profile."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+
+def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] >= ends[1]:
+        raise ValueError("A range is [low, high], with the low end first")
+    return ends
+
+
+Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
+Options = dict[str, str | bool | int | float]
 
 
 class Settings(BaseModel):
@@ -8,9 +21,60 @@ class Settings(BaseModel):
 
 
 class StageSettings(Settings):
-    driver: str = Field(description="Which controller moves the stage.")
+    driver: str = Field(
+        description="What moves the stage: prior, tango, asi, grbl, micromanager or simulated."
+    )
     port: str | None = Field(None, description="Its serial port, such as COM3 or /dev/ttyUSB0.")
+    baud: int | None = Field(
+        None, ge=300, le=4_000_000, description="The port's speed. Unset, the maker's default."
+    )
+    focus_driver: str | None = Field(
+        None, description="What moves Z, if it is another controller. 'none' leaves Z alone."
+    )
+    focus_port: str | None = Field(None, description="That controller's serial port.")
+    focus_baud: int | None = Field(None, ge=300, le=4_000_000, description="That port's speed.")
+    x_range_um: Range | None = Field(None, description="How far X may travel, as [low, high].")
+    y_range_um: Range | None = Field(None, description="How far Y may travel.")
+    z_range_um: Range | None = Field(
+        None, description="Where Z is clear of the objective. Without it, Z is never moved."
+    )
+    require_homing: bool = Field(
+        True, description="Home X and Y before moving them. False for a stage with no switches."
+    )
+    settle_s: float = Field(
+        0.03, ge=0, le=10, description="The wait for vibration to die down after an XY move."
+    )
+    tolerance_um: float = Field(
+        5.0, gt=0, description="How far from its target X or Y may stop. Z may miss by a fifth."
+    )
+    slowest_um_per_s: float = Field(
+        1000.0, gt=0, description="XY moves slower than this time out. Z may be ten times slower."
+    )
+    options: Options = Field({}, description="Settings for a driver from another package.")
 
 
 class CameraSettings(Settings):
-    driver: str = Field(description="Which library reaches the camera.")
+    driver: str = Field(
+        description="What reaches the camera: ids-peak, ueye, video, micromanager or simulated."
+    )
+    device: str | None = Field(
+        None,
+        description="Which camera: its serial number (ids-peak), camera ID (ueye), or index or "
+        "path (video). Unset, the only one.",
+        coerce_numbers_to_str=True,
+    )
+    exposure_ms: float | None = Field(
+        None, gt=0, le=10_000, description="The exposure until a calibration sets its own."
+    )
+    gain: float = Field(1.0, ge=1, description="An IDS camera's gain, as a factor.")
+    bit_depth: Literal[8, 10, 12] = Field(8, description="What an IDS camera delivers.")
+    stale_frames: int = Field(
+        0, ge=0, le=30, description="Frames to drop first, for a camera that hands out old ones."
+    )
+    options: Options = Field({}, description="Settings for a driver from another package.")
+
+
+class MicroManagerSettings(Settings):
+    config: Path | None = Field(None, description="The hardware configuration file (.cfg).")
+    folder: Path | None = Field(None, description="The Micro-Manager folder, with its adapters.")
+    demo: bool = Field(False, description="Use Micro-Manager's demo devices instead.")

@@ -1,0 +1,1 @@
+"""Stage controllers: each module holds one dialect."""

@@ -1,0 +1,1 @@
+"""Simulated stage controllers, written from each protocol."""

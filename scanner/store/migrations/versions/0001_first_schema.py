@@ -1,0 +1,288 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "1"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "audit_log",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("barcode", sa.Text(), nullable=True),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_audit_log")),
+    )
+    op.create_table(
+        "model_files",
+        sa.Column("model_sha256", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("model_sha256", "name", name=op.f("pk_model_files")),
+    )
+    op.create_table(
+        "slides",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("barcode", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_slides")),
+        sa.UniqueConstraint("barcode", name=op.f("uq_slides_barcode")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "cases",
+        sa.Column("slide_id", sa.Integer(), nullable=False),
+        sa.Column("accession", sa.Text(), nullable=True),
+        sa.Column("patient_id", sa.Text(), nullable=True),
+        sa.Column("patient_name", sa.Text(), nullable=True),
+        sa.Column("birth_date", sa.Date(), nullable=True),
+        sa.Column("history", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["slide_id"], ["slides.id"], name=op.f("fk_cases_slide_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("slide_id", name=op.f("pk_cases")),
+    )
+    op.create_index(op.f("ix_cases_patient_id"), "cases", ["patient_id"], unique=False)
+    op.create_table(
+        "scans",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("slide_id", sa.Integer(), nullable=False),
+        sa.Column("imported", sa.Boolean(), nullable=False),
+        sa.Column("simulated", sa.Boolean(), nullable=False),
+        sa.Column("profile", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("calibration", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column(
+            "problem",
+            sa.Text(),
+            nullable=True,
+            comment="Why the whole scan is incomplete, such as a cut edge",
+        ),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("voided_at", sa.DateTime(), nullable=True),
+        sa.Column(
+            "pruned_at",
+            sa.DateTime(),
+            nullable=True,
+            comment="When its tile files were deleted on purpose",
+        ),
+        sa.ForeignKeyConstraint(
+            ["slide_id"], ["slides.id"], name=op.f("fk_scans_slide_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_scans")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_scans_slide_id"), "scans", ["slide_id"], unique=False)
+    op.create_table(
+        "runs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("scan_id", sa.Integer(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("model_sha256", sa.Text(), nullable=False),
+        sa.Column("software_version", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["scan_id"], ["scans.id"], name=op.f("fk_runs_scan_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_runs_scan_id"), "runs", ["scan_id"], unique=False)
+    op.create_table(
+        "sites",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("scan_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("x_um", sa.Float(), nullable=False),
+        sa.Column("y_um", sa.Float(), nullable=False),
+        sa.Column("image", sa.Text(), nullable=True),
+        sa.Column("offset_x_px", sa.Integer(), nullable=False),
+        sa.Column("offset_y_px", sa.Integer(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True, comment="Why no tile could be made of it"),
+        sa.ForeignKeyConstraint(
+            ["scan_id"], ["scans.id"], name=op.f("fk_sites_scan_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sites")),
+        sa.UniqueConstraint("scan_id", "number", name=op.f("uq_sites_scan_id_number")),
+    )
+    op.create_table(
+        "summaries",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("tiles_planned", sa.Integer(), nullable=False),
+        sa.Column("tiles_done", sa.Integer(), nullable=False),
+        sa.Column("cells", sa.Integer(), nullable=False),
+        sa.Column("epithelial", sa.Integer(), nullable=False),
+        sa.Column("flagged", sa.Integer(), nullable=False),
+        sa.Column("priority", sa.Float(), nullable=False),
+        sa.Column("notes", sa.JSON(), nullable=False, comment="Sentences that explain the status"),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("finished_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_summaries_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", name=op.f("pk_summaries")),
+    )
+    op.create_table(
+        "tiles",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("site_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "path", sa.Text(), nullable=False, comment="Relative to the store, with forward slashes"
+        ),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("size_bytes", sa.Integer(), nullable=False),
+        sa.Column("width_px", sa.Integer(), nullable=False),
+        sa.Column("height_px", sa.Integer(), nullable=False),
+        sa.Column("xx", sa.Float(), nullable=False),
+        sa.Column("xy", sa.Float(), nullable=False),
+        sa.Column("x0", sa.Float(), nullable=False),
+        sa.Column("yx", sa.Float(), nullable=False),
+        sa.Column("yy", sa.Float(), nullable=False),
+        sa.Column("y0", sa.Float(), nullable=False),
+        sa.Column("fault", sa.Text(), nullable=True),
+        sa.Column("z_um", sa.Float(), nullable=True),
+        sa.Column("sharpness", sa.Float(), nullable=True),
+        sa.Column("exposure_ms", sa.Float(), nullable=True),
+        sa.Column("taken_at", sa.DateTime(), nullable=False),
+        sa.Column(
+            "lost", sa.Boolean(), nullable=False, comment="Its file was found missing or damaged"
+        ),
+        sa.ForeignKeyConstraint(
+            ["site_id"], ["sites.id"], name=op.f("fk_tiles_site_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tiles")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_tiles_site_id"), "tiles", ["site_id"], unique=False)
+    op.create_table(
+        "cells",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("tile_id", sa.Integer(), nullable=False),
+        sa.Column("x_px", sa.Float(), nullable=False),
+        sa.Column("y_px", sa.Float(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("score", sa.Float(), nullable=False),
+        sa.Column("cascade_score", sa.Float(), nullable=False),
+        sa.Column("second_score", sa.Float(), nullable=True),
+        sa.Column("clump", sa.Boolean(), nullable=False),
+        sa.Column("dna_index", sa.Float(), nullable=True),
+        sa.Column(
+            "outline",
+            sa.LargeBinary(),
+            nullable=False,
+            comment="x, y pairs in the tile, as little-endian int16",
+        ),
+        sa.Column("area_um2", sa.Float(), nullable=False),
+        sa.Column("distance_um", sa.Float(), nullable=False),
+        sa.Column("sigma_um", sa.Float(), nullable=False),
+        sa.Column("roundness", sa.Float(), nullable=False),
+        sa.Column("sides", sa.Float(), nullable=False),
+        sa.Column("circularity", sa.Float(), nullable=False),
+        sa.Column("convexity", sa.Float(), nullable=False),
+        sa.Column("contour_length_um", sa.Float(), nullable=False),
+        sa.Column("compactness", sa.Float(), nullable=False),
+        sa.Column("diameter_um", sa.Float(), nullable=False),
+        sa.Column("radius_um", sa.Float(), nullable=False),
+        sa.Column("rectangularity", sa.Float(), nullable=False),
+        sa.Column("m11_um4", sa.Float(), nullable=False),
+        sa.Column("m20_um4", sa.Float(), nullable=False),
+        sa.Column("m02_um4", sa.Float(), nullable=False),
+        sa.Column("ia_um4", sa.Float(), nullable=False),
+        sa.Column("ib_um4", sa.Float(), nullable=False),
+        sa.Column("anisometry", sa.Float(), nullable=False),
+        sa.Column("bulkiness", sa.Float(), nullable=False),
+        sa.Column("structure_factor", sa.Float(), nullable=False),
+        sa.Column("mean", sa.Float(), nullable=False),
+        sa.Column("deviation", sa.Float(), nullable=False),
+        sa.Column("entropy", sa.Float(), nullable=False),
+        sa.Column("anisotropy", sa.Float(), nullable=False),
+        sa.Column("energy", sa.Float(), nullable=False),
+        sa.Column("correlation", sa.Float(), nullable=False),
+        sa.Column("homogeneity", sa.Float(), nullable=False),
+        sa.Column("contrast", sa.Float(), nullable=False),
+        sa.Column("density_od", sa.Float(), nullable=False),
+        sa.Column("iod_um2", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_cells_run_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["tile_id"], ["tiles.id"], name=op.f("fk_cells_tile_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_cells")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_cells_run_id_score"), "cells", ["run_id", "score"], unique=False)
+    op.create_index(op.f("ix_cells_tile_id"), "cells", ["tile_id"], unique=False)
+    op.create_table(
+        "screenings",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("tile_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "problem", sa.Text(), nullable=True, comment="Why the tile could not be screened"
+        ),
+        sa.Column("cell_count", sa.Integer(), nullable=False),
+        sa.Column("evidence", sa.JSON(), nullable=False),
+        sa.Column(
+            "shift_x_um", sa.Float(), nullable=False, comment="Added to the tile's placement"
+        ),
+        sa.Column("shift_y_um", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_screenings_run_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["tile_id"], ["tiles.id"], name=op.f("fk_screenings_tile_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "tile_id", name=op.f("pk_screenings")),
+    )
+    op.create_index(op.f("ix_screenings_tile_id"), "screenings", ["tile_id"], unique=False)
+    op.create_table(
+        "verdicts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("tile_id", sa.Integer(), nullable=False),
+        sa.Column("x_px", sa.Float(), nullable=False),
+        sa.Column("y_px", sa.Float(), nullable=False),
+        sa.Column(
+            "verdict",
+            sa.Text(),
+            nullable=False,
+            comment="abnormal, benign, not-a-cell, unsure or withdrawn",
+        ),
+        sa.Column("grade", sa.Text(), nullable=True),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("given_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["tile_id"], ["tiles.id"], name=op.f("fk_verdicts_tile_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_verdicts")),
+    )
+    op.create_index(op.f("ix_verdicts_tile_id"), "verdicts", ["tile_id"], unique=False)
+    op.create_table(
+        "marks",
+        sa.Column("cell_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("duplicate", sa.Boolean(), nullable=False),
+        sa.Column("flagged", sa.Boolean(), nullable=False),
+        sa.Column("gallery_rank", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["cell_id"], ["cells.id"], name=op.f("fk_marks_cell_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_marks_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("cell_id", name=op.f("pk_marks")),
+    )
+    op.create_index(
+        "ix_marks_gallery",
+        "marks",
+        ["run_id", "gallery_rank"],
+        unique=False,
+        sqlite_where=sa.text("gallery_rank > 0"),
+    )
+    op.create_index(op.f("ix_marks_run_id_flagged"), "marks", ["run_id", "flagged"], unique=False)

@@ -1,0 +1,1 @@
+"""The database's tables. A change here needs a migration in `scanner/store/migrations`."""

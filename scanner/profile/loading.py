@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from drivers.settings import CameraSettings, Settings, StageSettings
+from drivers.settings import CameraSettings, MicroManagerSettings, Settings, StageSettings
 from scanner.errors import ProfileError
 from scanner.profile.analysis import AnalysisSettings
 from scanner.profile.scanning import ScanSettings
@@ -30,6 +30,7 @@ class Profile(Settings):
     name: str = Field(description="Names the instrument in the store and in messages.")
     stage: StageSettings
     camera: CameraSettings
+    micromanager: MicroManagerSettings = MicroManagerSettings()
     scan: ScanSettings = ScanSettings()
     analysis: AnalysisSettings = AnalysisSettings()
     simulator: SimulatorSettings = SimulatorSettings()

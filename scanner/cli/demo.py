@@ -1,0 +1,5 @@
+"""`papscan demo`."""
+
+import typer
+
+app = typer.Typer()

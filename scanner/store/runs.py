@@ -1,0 +1,136 @@
+"""Runs: their recipes, the tiles that still wait, and each tile's cells."""
+
+from importlib.metadata import version
+from itertools import repeat
+
+from sqlalchemy import Connection, delete, exists, func, insert, literal, select
+
+from scanner.classifiers.model import Model
+from scanner.features.names import FEATURES
+from scanner.profile.analysis import AnalysisSettings
+from scanner.screening.recipe import Recipe
+from scanner.screening.result import Screening
+from scanner.store.database import Store
+from scanner.store.outlines import pack_outline
+from scanner.store.schema.glass import sites, tiles
+from scanner.store.schema.results import cells, marks, model_files, runs, screenings, summaries
+from scanner.store.tiles import Tile, is_current, select_tiles
+from scanner.vocabulary import KINDS
+
+_CELL_COLUMNS = (
+    *("run_id", "tile_id", "x_px", "y_px", "kind", "score", "cascade_score", "second_score"),
+    *("clump", "outline", *FEATURES),
+)
+# Plain tuples straight to the driver: a dictionary for each cell would cost more than finding it.
+_INSERT_CELLS = (
+    f"INSERT INTO cells ({', '.join(_CELL_COLUMNS)}) VALUES ({', '.join('?' * len(_CELL_COLUMNS))})"
+)
+
+
+def start_run(store: Store, scan_id: int, recipe: Recipe) -> int:
+    """Add a run, and keep its model so that the result can be reproduced."""
+    model = recipe.model
+    files = [
+        {"model_sha256": model.sha256, "name": name, "content": content}
+        for name, content in model.files.items()
+    ]
+    run = insert(runs).values(
+        scan_id=scan_id,
+        settings=recipe.settings.model_dump(mode="json"),
+        model_sha256=model.sha256,
+        software_version=version("papscan"),
+    )
+    with store.write() as db:
+        db.execute(insert(model_files).prefix_with("OR IGNORE"), files)
+        return db.execute(run.returning(runs.c.id)).scalar_one()
+
+
+def newest_run(store: Store, scan_id: int) -> int | None:
+    with store.read() as db:
+        return db.scalar(select(func.max(runs.c.id)).where(runs.c.scan_id == scan_id))
+
+
+def scan_of(store: Store, run_id: int) -> int:
+    with store.read() as db:
+        return db.execute(select(runs.c.scan_id).where(runs.c.id == run_id)).scalar_one()
+
+
+def recipe_of(store: Store, run_id: int) -> Recipe:
+    with store.read() as db:
+        run = db.execute(select(runs).where(runs.c.id == run_id)).one()
+        rows = db.execute(select(model_files).where(model_files.c.model_sha256 == run.model_sha256))
+        model = Model({row.name: row.content for row in rows})
+    return Recipe(AnalysisSettings.model_validate(run.settings), model)
+
+
+def reopen_run(store: Store, run_id: int) -> None:
+    """Withdraw the summary, which more tiles would outdate, and let failed tiles try again."""
+    failed = (screenings.c.run_id == run_id) & screenings.c.problem.is_not(None)
+    with store.write() as db:
+        db.execute(delete(summaries).where(summaries.c.run_id == run_id))
+        db.execute(delete(screenings).where(failed))
+
+
+def waiting_tiles(store: Store, run_id: int, after_tile_id: int = 0) -> list[Tile]:
+    """The run's unscreened tiles, oldest first."""
+    screened = exists().where(screenings.c.run_id == run_id, screenings.c.tile_id == tiles.c.id)
+    query = (
+        select_tiles()
+        .join(runs, runs.c.scan_id == sites.c.scan_id)
+        .where(runs.c.id == run_id, tiles.c.id > after_tile_id, is_current(), ~screened)
+        .order_by(tiles.c.id)
+    )
+    with store.read() as db:
+        return [Tile.from_row(row) for row in db.execute(query)]
+
+
+def screening_progress(store: Store, run_id: int) -> tuple[int, int]:
+    """How many sites have a screened tile, and how many are planned."""
+    done = select(func.count(tiles.c.site_id.distinct())).join(screenings)
+    planned = select(func.count(sites.c.id)).join(runs, runs.c.scan_id == sites.c.scan_id)
+    with store.read() as db:
+        return (
+            db.execute(done.where(screenings.c.run_id == run_id)).scalar_one(),
+            db.execute(planned.where(runs.c.id == run_id)).scalar_one(),
+        )
+
+
+def save_screening(
+    store: Store, run_id: int, tile_id: int, found: Screening, flag_threshold: float
+) -> None:
+    """Commit one tile's cells whole. Their flags stand until the summary settles them."""
+    rows = list(
+        zip(
+            repeat(run_id),
+            repeat(tile_id),
+            found.x_px.tolist(),
+            found.y_px.tolist(),
+            [KINDS[index].value for index in found.kind.tolist()],
+            found.score.tolist(),
+            found.cascade_score.tolist(),
+            found.second_score.tolist(),  # SQLite stores NaN as NULL
+            found.clump.tolist(),
+            map(pack_outline, found.outlines),
+            *found.features.T.tolist(),
+        )
+    )
+    flags = select(cells.c.id, cells.c.run_id, literal(True)).where(
+        cells.c.tile_id == tile_id,
+        cells.c.run_id + 0 == run_id,  # "+ 0" keeps SQLite on the tile's index
+        cells.c.score >= flag_threshold,
+    )
+    with store.write() as db:
+        if _claim(db, run_id, tile_id, cell_count=len(rows), evidence=found.evidence) and rows:
+            db.exec_driver_sql(_INSERT_CELLS, rows)
+            db.execute(insert(marks).from_select(["cell_id", "run_id", "flagged"], flags))
+
+
+def save_failure(store: Store, run_id: int, tile_id: int, problem: str) -> None:
+    with store.write() as db:
+        _claim(db, run_id, tile_id, cell_count=0, evidence={}, problem=problem)
+
+
+def _claim(db: Connection, run_id: int, tile_id: int, **values: object) -> bool:
+    """Record a screening, unless another process got there first."""
+    row = insert(screenings).prefix_with("OR IGNORE").values(run_id=run_id, tile_id=tile_id)
+    return db.execute(row.values(**values)).rowcount == 1

@@ -1,0 +1,170 @@
+"""Tile files and their rows. A row is committed only once its file is safely on disk."""
+
+import hashlib
+import os
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, Select, insert, select, update
+
+from scanner.errors import NotFoundError, StoreError
+from scanner.geometry import Transform
+from scanner.store.database import Store
+from scanner.store.schema.glass import sites, tiles
+from scanner.tiles import Take
+
+
+@dataclass(frozen=True)
+class Tile:
+    id: int
+    scan_id: int
+    site_number: int
+    path: str
+    sha256: str
+    size_bytes: int
+    width_px: int
+    height_px: int
+    placement: Transform
+    fault: str | None
+    z_um: float | None
+    sharpness: float | None
+    exposure_ms: float | None
+    lost: bool
+
+    @property
+    def good(self) -> bool:
+        return self.fault is None and not self.lost
+
+    @classmethod
+    def from_row(cls, row: Row[Any]) -> "Tile":
+        values = row._asdict()
+        placement = Transform(*(values.pop(name) for name in Transform._fields))
+        del values["site_id"], values["taken_at"]
+        return cls(placement=placement, **values)
+
+
+class LostTileError(StoreError):
+    def __init__(self, store: Store, tile: Tile) -> None:
+        super().__init__(
+            f"The tile {store.folder / tile.path} is missing or damaged.",
+            "Restore it from a backup, or scan the slide again with --resume.",
+        )
+
+
+def scan_folder(store: Store, scan_id: int) -> Path:
+    return store.folder / "tiles" / str(scan_id)
+
+
+def add_tile(store: Store, scan_id: int, take: Take) -> int:
+    """Store one take of a site; earlier takes stay."""
+    name = f"{take.site_number:04d}-{uuid.uuid4().hex[:8]}{take.suffix}"
+    file = scan_folder(store, scan_id) / name
+    with store.explaining_faults():
+        _write_durably(file, take.data)
+    site = select(sites.c.id).where(sites.c.scan_id == scan_id, sites.c.number == take.site_number)
+    row = insert(tiles).values(
+        site_id=site.scalar_subquery(),
+        path=file.relative_to(store.folder).as_posix(),
+        sha256=hashlib.sha256(take.data).hexdigest(),
+        size_bytes=len(take.data),
+        width_px=take.width_px,
+        height_px=take.height_px,
+        fault=take.fault,
+        z_um=take.z_um,
+        sharpness=take.sharpness,
+        exposure_ms=take.exposure_ms,
+        **take.placement._asdict(),
+    )
+    with store.write() as db:
+        return db.execute(row.returning(tiles.c.id)).scalar_one()
+
+
+def read_tile(store: Store, tile: Tile) -> bytes:
+    """The bytes that were stored, or an error: a damaged tile is never passed on as a blank."""
+    try:
+        data = (store.folder / tile.path).read_bytes()
+    except OSError as error:
+        raise LostTileError(store, tile) from error
+    if hashlib.sha256(data).hexdigest() != tile.sha256:
+        raise LostTileError(store, tile)
+    return data
+
+
+def get_tile(store: Store, tile_id: int) -> Tile:
+    with store.read() as db:
+        row = db.execute(select_tiles().where(tiles.c.id == tile_id)).first()
+    if row is None:
+        raise NotFoundError(f"The store has no tile {tile_id}.", "It may have been deleted.")
+    return Tile.from_row(row)
+
+
+def current_tiles(store: Store, scan_id: int) -> list[Tile]:
+    """The take that stands for each site that has one, in the plan's order."""
+    query = select_tiles().where(sites.c.scan_id == scan_id, is_current()).order_by(sites.c.number)
+    with store.read() as db:
+        return [Tile.from_row(row) for row in db.execute(query)]
+
+
+def verify_tiles(store: Store, scan_id: int) -> list[Tile]:
+    """Check a scan's files against their checksums, record the outcome, and return the lost."""
+    with store.read() as db:
+        rows = db.execute(select_tiles().where(sites.c.scan_id == scan_id)).all()
+    lost = []
+    for tile in map(Tile.from_row, rows):
+        intact = _is_intact(store, tile)
+        if intact == tile.lost:
+            mark_lost(store, tile.id, not intact)
+        if not intact:
+            lost.append(tile)
+    return lost
+
+
+def mark_lost(store: Store, tile_id: int, lost: bool = True) -> None:
+    with store.write() as db:
+        db.execute(update(tiles).where(tiles.c.id == tile_id).values(lost=lost))
+
+
+def select_tiles() -> Select[Any]:
+    """Rows for `Tile.from_row`."""
+    return select(tiles, sites.c.scan_id, sites.c.number.label("site_number")).join(sites)
+
+
+def is_current() -> ColumnElement[bool]:
+    """True of a site's newest good take or, if it has none, its newest."""
+    take = tiles.alias()
+    best = (
+        select(take.c.id)
+        .where(take.c.site_id == tiles.c.site_id)
+        .order_by(take.c.lost, take.c.fault.is_not(None), take.c.id.desc())
+        .limit(1)
+    )
+    return tiles.c.id == best.scalar_subquery()
+
+
+def _is_intact(store: Store, tile: Tile) -> bool:
+    try:
+        read_tile(store, tile)
+    except LostTileError:
+        return False
+    return True
+
+
+def _write_durably(file: Path, data: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_suffix(".partial")
+    try:
+        with partial.open("wb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
+    if os.name == "posix":  # the new name is durable only once its folder is synced
+        folder = os.open(file.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

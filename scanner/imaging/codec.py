@@ -28,3 +28,10 @@ def decode(data: bytes) -> NDArray[np.uint8]:
     if pixels.ndim == 3:
         cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
     return np.asarray(pixels, np.uint8)
+
+
+def decode_reduced(data: bytes, factor: int) -> NDArray[np.uint8]:
+    """Like `decode`, at about 1/`factor` of the size."""
+    pixels = decode(data)
+    size = [-(-side // factor) for side in pixels.shape[1::-1]]
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))

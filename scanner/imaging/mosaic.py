@@ -1,0 +1,185 @@
+"""Any region of the stitched slide, at any scale, drawn from placed tiles.
+
+Each pixel comes whole from the tile that it lies deepest in. Nothing is blended, so a nucleus in an
+overlap is never doubled, and it is the copy that the summary keeps.
+"""
+
+import math
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scanner.errors import PapscanError
+from scanner.geometry import Transform
+from scanner.imaging.codec import decode_reduced
+
+UNSCANNED_RGB = (205, 205, 205)
+"""Where no tile was planned."""
+MISSING_RGB = ((90, 90, 90), (255, 176, 0))
+"""The stripes that stand for a planned tile that cannot be shown."""
+
+_STRIPE_PX = 16
+_CACHE_BYTES = 200_000_000
+
+Pixels = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class PlacedTile:
+    placement: Transform
+    """From its pixels to micrometres on the slide."""
+    width_px: int
+    height_px: int
+    read: Callable[[], bytes] | None
+    """Gives the encoded tile, or raises a PapscanError. None if there is no tile to read."""
+
+
+class Mosaic:
+    """The smallest upright picture that holds every tile, at the finest tile's pixel size.
+
+    Threads may share it. Recently used tiles stay decoded, up to `cache_bytes`.
+    """
+
+    def __init__(self, tiles: Sequence[PlacedTile], cache_bytes: int = _CACHE_BYTES) -> None:
+        self._tiles = tiles
+        self._cache = _Cache(cache_bytes)
+        self.um_per_px = min(tile.placement.scale for tile in tiles)
+        unshifted = Transform.similarity(1 / self.um_per_px)
+        boxes = np.array([_box(tile, tile.placement.then(unshifted)) for tile in tiles])
+        corner = boxes[:, :2].min(axis=0)
+        self._boxes = boxes - np.tile(corner, 2)
+        self.to_px = unshifted.shifted(*(-0.5 - corner).tolist())
+        """From micrometres on the slide to its pixels; (0, 0) is the first pixel's centre."""
+        extent = np.ceil(self._boxes[:, 2:].max(axis=0) - 1e-3)
+        self.width_px, self.height_px = int(extent[0]), int(extent[1])
+        self.unreadable: set[int] = set()
+        """The tiles, by index, that could not be read when they were drawn."""
+
+    def size_px(self, downsample: float = 1) -> tuple[int, int]:
+        return math.ceil(self.width_px / downsample), math.ceil(self.height_px / downsample)
+
+    def region(
+        self, left_px: int, top_px: int, width_px: int, height_px: int, downsample: float = 1
+    ) -> Pixels:
+        """RGB pixels of the mosaic reduced by `downsample`; the box is in reduced pixels."""
+        picture = np.empty((height_px, width_px, 3), np.uint8)
+        cv2.rectangle(picture, (0, 0), (width_px, height_px), UNSCANNED_RGB, cv2.FILLED)
+        depth = np.zeros((height_px, width_px), np.float32)
+        origin = (left_px, top_px) * 2
+        boxes = self._boxes / downsample - origin
+        boxes = np.hstack([np.floor(boxes[:, :2] + 1e-3), np.ceil(boxes[:, 2:] - 1e-3)])
+        boxes = boxes.clip(0, (width_px, height_px) * 2).astype(int)
+        for index in np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(axis=1)).tolist():
+            left, top, right, bottom = boxes[index].tolist()
+            window = np.s_[top:bottom, left:right]
+            self._draw(
+                index, picture[window], depth[window], left_px + left, top_px + top, downsample
+            )
+        return picture
+
+    def _draw(
+        self,
+        index: int,
+        picture: Pixels,
+        depth: NDArray[np.float32],
+        left_px: int,
+        top_px: int,
+        downsample: float,
+    ) -> None:
+        tile = self._tiles[index]
+        to_tile = (
+            Transform(x0=left_px, y0=top_px)
+            .then(_enlarging(downsample, downsample))
+            .then(self.to_px.inverse())
+            .then(tile.placement.inverse())
+        )
+        inside = _depth_px(tile, to_tile, *depth.shape)
+        pixels = self._pixels(index, to_tile.scale)
+        if pixels is None:
+            inside = np.minimum(inside, 1e-6)  # any real tile covers it
+            drawn = _stripes(left_px, top_px, *depth.shape)
+        else:
+            factors = (tile.width_px / pixels.shape[1], tile.height_px / pixels.shape[0])
+            drawn = _resample(pixels, to_tile.then(_enlarging(*factors).inverse()), *depth.shape)
+        cv2.copyTo(drawn, (inside > depth).view(np.uint8), picture)
+        np.maximum(depth, inside, out=depth)
+
+    def _pixels(self, index: int, shrink: float) -> Pixels | None:
+        """The tile, reduced by the largest power of two that loses no wanted detail."""
+        reduction = 2 ** max(0, math.floor(math.log2(shrink) + 0.01))
+        read = self._tiles[index].read
+        try:
+            if read:
+                return self._cache.get(
+                    (index, reduction), lambda: decode_reduced(read(), reduction)
+                )
+        except PapscanError:
+            self.unreadable.add(index)
+        return None
+
+
+class _Cache:
+    def __init__(self, limit_bytes: int) -> None:
+        self._free_bytes = limit_bytes
+        self._kept: OrderedDict[tuple[int, int], Pixels] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: tuple[int, int], make: Callable[[], Pixels]) -> Pixels:
+        with self._lock:
+            if key in self._kept:
+                self._kept.move_to_end(key)
+                return self._kept[key]
+        pixels = make()
+        with self._lock:
+            if self._kept.setdefault(key, pixels) is pixels:
+                self._free_bytes -= pixels.nbytes
+            while self._free_bytes < 0:
+                self._free_bytes += self._kept.popitem(last=False)[1].nbytes
+        return pixels
+
+
+def _box(tile: PlacedTile, to_px: Transform) -> tuple[float, float, float, float]:
+    """Left, top, right and bottom of the tile's outer edge."""
+    edges_x, edges_y = (-0.5, tile.width_px - 0.5), (-0.5, tile.height_px - 0.5)
+    xs, ys = zip(*(to_px(x, y) for x in edges_x for y in edges_y), strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def _enlarging(x_factor: float, y_factor: float) -> Transform:
+    """From a reduced picture's pixel centres to the full picture's."""
+    return Transform(x_factor, 0.0, (x_factor - 1) / 2, 0.0, y_factor, (y_factor - 1) / 2)
+
+
+def _depth_px(tile: PlacedTile, to_tile: Transform, rows: int, columns: int) -> NDArray[np.float32]:
+    """How far inside the tile each pixel reaches; not above zero if it is wholly outside."""
+    across, down = np.arange(columns, dtype=np.float32), np.arange(rows, dtype=np.float32)[:, None]
+    slack_px = 0.49 * to_tile.scale
+
+    def along(per_column: float, per_row: float, start: float, side_px: int) -> NDArray[np.float32]:
+        from_centre = (per_column * across + (start - (side_px - 1) / 2)) + per_row * down
+        np.abs(from_centre, out=from_centre)
+        return np.subtract(side_px / 2 + slack_px, from_centre, out=from_centre)
+
+    depth = along(*to_tile[:3], tile.width_px)
+    return np.minimum(depth, along(*to_tile[3:], tile.height_px), out=depth)
+
+
+def _resample(pixels: Pixels, to_source: Transform, rows: int, columns: int) -> Pixels:
+    drawn = cv2.warpAffine(
+        pixels,
+        np.reshape(to_source, (2, 3)).round(9),
+        (columns, rows),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return np.asarray(drawn if drawn.ndim == 3 else cv2.cvtColor(drawn, cv2.COLOR_GRAY2RGB))
+
+
+def _stripes(left_px: int, top_px: int, rows: int, columns: int) -> Pixels:
+    diagonal = np.add.outer(np.arange(top_px, top_px + rows), np.arange(left_px, left_px + columns))
+    return np.array(MISSING_RGB, np.uint8)[diagonal // _STRIPE_PX % 2]

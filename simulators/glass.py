@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from simulators.bubbles import Bubbles
+from simulators.photos import Photos, Place
 from simulators.population import CellType, Population, is_abnormal, populate
 from simulators.settings import SimulatorSettings
 from simulators.sprites import Shape
@@ -50,6 +52,24 @@ class Glass:
         self._stain = settings.specimen.stain or stain
         self._turn = rotation(settings.glass.rotation_deg)
         self._warp_phases = self._rng("warp").uniform(0, 2 * np.pi, 2)
+        self._photos = None
+        if settings.images and settings.um_per_px:
+            self._photos = Photos(settings.images, settings.um_per_px, settings.specimen.offset_um)
+
+    def extent_um(self) -> tuple[float, float, float, float]:
+        """The left, top, right and bottom of the spot, or of the real images."""
+        specimen = self._settings.specimen
+        size_um = np.full(2, specimen.diameter_um)
+        if self._photos:
+            size_um = np.abs(self._turn) @ self._photos.size_um
+        centre_um = self._to_stage(np.array(specimen.offset_um))
+        left, top = (centre_um - size_um / 2).tolist()
+        right, bottom = (centre_um + size_um / 2).tolist()
+        return left, top, right, bottom
+
+    def locate(self, x_um: float, y_um: float) -> Place | None:
+        """The file and pixel of the real image that lies here, if one does."""
+        return self._photos.locate(self._to_glass(np.array([x_um, y_um]))) if self._photos else None
 
     def truth(self) -> Truth:
         cells = self._population
@@ -80,7 +100,11 @@ class Glass:
 
     @cached_property
     def specimen(self) -> Layer:
-        return stain_cells(self._population, self._stain, self._rng("stain"))
+        glass = self._settings.glass
+        if not glass.loaded:
+            return StampLayer.of()
+        cells = self._photos or stain_cells(self._population, self._stain, self._rng("stain"))
+        return Bubbles(cells, np.array(glass.bubbles)) if glass.bubbles else cells
 
     @cached_property
     def dust(self) -> Layer | None:

@@ -16,7 +16,7 @@ from simulators.optics import Projection, blur_sigma_um
 from simulators.sensor import Sensor
 from simulators.settings import Fault, SimulatorSettings
 
-_BAND_PX = 64
+_BAND_PX = 128
 _EXPOSURE_FACTORS = {"saturated": 4.0, "dark": 0.05}
 _BLURRED_DEPTHS_OF_FIELD = 4
 
@@ -87,8 +87,9 @@ class VirtualCamera:
         return set(striking.values())
 
     def _latch(self, position: Position, faults: set[str]) -> _Exposure:
-        # With no focus motor, the knob stays at zero.
-        x_um, y_um, z_um = position.x_um, position.y_um, position.z_um or 0.0
+        x_um, y_um, z_um = position
+        if z_um is None:  # A person has focused on the middle of the glass.
+            z_um = self.glass.focus_um(0, 0)
         if "blurred" in faults:
             z_um += _BLURRED_DEPTHS_OF_FIELD * self._settings.optics.depth_of_field_um
         exposure_ms = self._exposure_ms

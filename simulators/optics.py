@@ -1,4 +1,4 @@
-"""The objective: what defocus and trapped air do to the picture of a layer."""
+"""The objective: what defocus does to the picture of a layer."""
 
 import math
 
@@ -9,7 +9,7 @@ from simulators.view import Image, Layer, View
 
 _MAX_SIGMA_PX = 64.0
 """Beyond this, a blurred field is featureless already."""
-_COARSE_SIGMA_PX = 1.6
+_COARSE_SIGMA_PX = 0.8
 """A blur of several times this is drawn with as many times larger pixels."""
 
 
@@ -25,8 +25,9 @@ class Projection:
     def __init__(self, layer: Layer, field: View, defocus_sigma_um: float) -> None:
         sigma_px = min(math.hypot(layer.blur_um, defocus_sigma_um) / field.um_per_px, _MAX_SIGMA_PX)
         self._factor = 2 ** int(math.log2(max(sigma_px / _COARSE_SIGMA_PX, 1)))
-        self._sigma_px = sigma_px / self._factor
-        self._margin_px = math.ceil(3 * self._sigma_px)
+        # Larger pixels, and enlarging them again, do some of the blurring.
+        self._sigma_px = math.sqrt(sigma_px**2 - (self._factor**2 - 1) / 4) / self._factor
+        self._margin_px = round(2.6 * self._sigma_px)
         self._layer = layer.near(field.padded((self._margin_px + 2) * self._factor))
 
     def draw(self, view: View) -> Image:

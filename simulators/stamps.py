@@ -16,7 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 from simulators.sprites import REACH, VARIANTS, draw_sprites
 from simulators.view import Floats, Image, View
 
+_LARGEST_REACH_UM = 100.0
 _LEVELS = 5
+_LEVEL = np.dtype([("start", "i8"), ("side", "i8"), ("reach", "f8")])
 _STAMP = np.dtype(
     [
         ("centre_um", "f8", 2),
@@ -78,7 +80,7 @@ class StampLayer:
         span_um = np.abs(view.axes[1]) @ (view.width_px, view.height_px) / 2 + _LARGEST_REACH_UM
         first, last = np.searchsorted(self.rows_um, [middle_um - span_um, middle_um + span_um])
         strip = self.stamps[first:last]
-        return StampLayer.of(strip[view.touches(strip["centre_um"], strip["reach_um"])])
+        return StampLayer.of(strip[view.touches(strip["centre_um"], strip["reach_um"][:, None])])
 
     def transmittance(self, view: View) -> Image:
         logarithm = np.zeros((view.height_px, view.width_px, 3), np.float32)
@@ -88,29 +90,29 @@ class StampLayer:
         return logarithm
 
 
-_LARGEST_REACH_UM = 200.0
-
-
 class _Atlas(NamedTuple):
     """Every sprite at `_LEVELS` sizes, each half the last, and each with a clear border."""
 
     texels: Image
-    starts: NDArray[np.int64]
-    sides: NDArray[np.int64]
+    index: NDArray[np.void]
+    """By sprite and level: where its texels start, its side, and the radius that holds stain."""
 
 
 @cache
 def _atlas() -> _Atlas:
-    levels = [
-        cv2.resize(sprite, (len(sprite) >> level,) * 2, interpolation=cv2.INTER_AREA)
-        for sprite in draw_sprites()
-        for level in range(_LEVELS)
-    ]
-    bordered = [cv2.copyMakeBorder(level, 1, 1, 1, 1, cv2.BORDER_CONSTANT) for level in levels]
-    sides = np.array([len(level) for level in bordered])
-    starts = np.cumsum(sides**2) - sides**2
-    texels = np.concatenate([level.ravel() for level in bordered], dtype=np.float32)
-    return _Atlas(texels, starts.reshape(-1, _LEVELS), sides.reshape(-1, _LEVELS))
+    levels, reaches = [], []
+    for sprite in draw_sprites():
+        stained = cv2.findNonZero(sprite).reshape(-1, 2) - (len(sprite) - 1) / 2
+        reach = math.sqrt((stained**2 @ (1, 1)).max())
+        for level in range(_LEVELS):
+            side = len(sprite) >> level
+            shrunk = cv2.resize(sprite, (side, side), interpolation=cv2.INTER_AREA)
+            levels.append(cv2.copyMakeBorder(shrunk, 1, 1, 1, 1, cv2.BORDER_CONSTANT))
+            reaches.append(min(reach / 2**level + 1.5, side / 2 + 0.49))
+    sides = np.array([len(level) for level in levels])
+    index = np.rec.fromarrays([np.cumsum(sides**2) - sides**2, sides, reaches], _LEVEL)
+    texels = np.concatenate([level.ravel() for level in levels], dtype=np.float32)
+    return _Atlas(texels, np.asarray(index).reshape(-1, _LEVELS))
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
@@ -120,59 +122,76 @@ def _absorb(
     centres_px: Floats,
     axes: Floats,
     texels: Image,
-    starts: NDArray[np.int64],
-    sides: NDArray[np.int64],
+    index: NDArray[np.void],
 ) -> None:
     """Take each stamp's absorbance from the natural logarithm of the transmittance."""
     height, width, _ = logarithm.shape
     um_per_px = math.hypot(axes[0, 0], axes[0, 1])
-    for index in range(len(stamps)):
-        item, (centre_x, centre_y) = stamps[index], centres_px[index]
+    thickness = np.empty(width, np.float32)
+    for number in range(len(stamps)):
+        item, centre_x, centre_y = stamps[number], centres_px[number, 0], centres_px[number, 1]
         reach_px = item["reach_um"] / um_per_px + 2
         top, bottom = max(int(centre_y - reach_px), 0), min(int(centre_y + reach_px) + 1, height)
         if top >= bottom:
             continue
-        turn = item["to_sprite"]
-        ux = turn[0, 0] * axes[0, 0] + turn[0, 1] * axes[1, 0]
-        uy = turn[0, 0] * axes[0, 1] + turn[0, 1] * axes[1, 1]
-        vx = turn[1, 0] * axes[0, 0] + turn[1, 1] * axes[1, 0]
-        vy = turn[1, 0] * axes[0, 1] + turn[1, 1] * axes[1, 1]
-        # The finest level whose texels no pixel steps over, so that no stain is missed.
-        texels_per_px = math.sqrt(abs(ux * vy - uy * vx)) * sides[item["sprite"], 0] / (2 * REACH)
-        level = min(max(int(math.log2(texels_per_px) + 0.35), 0), _LEVELS - 1)
-        start, side = starts[item["sprite"], level], sides[item["sprite"], level]
-        sprite = texels[start : start + side * side].reshape(side, side)
-        scale, middle = (side - 2) / (2 * REACH), (side - 1) / 2
-        ux, uy, vx, vy = ux * scale, uy * scale, vx * scale, vy * scale
+        chosen, ux, uy, vx, vy = _texel_steps(item["to_sprite"], axes, index[item["sprite"]])
+        level = index[item["sprite"], chosen]
+        sprite, side, middle = texels[level["start"] :], level["side"], (level["side"] - 1) / 2
+        red, green, blue = item["density"] * np.float32(math.log(10))
         for y in range(top, bottom):
-            # The stretch of this row that lies in the sprite's inscribed circle.
             u, v = uy * (y - centre_y) - ux * centre_x, vy * (y - centre_y) - vx * centre_x
-            pace = ux * ux + vx * vx
-            nearest = -(u * ux + v * vx) / pace
-            spare = (middle - 0.01) ** 2 - (u + ux * nearest) ** 2 - (v + vx * nearest) ** 2
-            if spare <= 0:
-                continue
-            half = math.sqrt(spare / pace)
-            left, right = max(math.ceil(nearest - half), 0), min(math.ceil(nearest + half), width)
-            if left < right:
-                u, v = middle + u + ux * left, middle + v + vx * left
-                _absorb_row(logarithm[y, left:right], sprite, u, v, ux, vx, item["density"])
+            left, right = _chord(u, v, ux, vx, level["reach"], width)
+            u, v = middle + u + ux * left, middle + v + vx * left
+            _sample(thickness, right - left, sprite, side, u, v, ux, vx)
+            row = logarithm[y, left:right].reshape(-1)
+            for x in range(right - left):
+                row[3 * x] -= thickness[x] * red
+                row[3 * x + 1] -= thickness[x] * green
+                row[3 * x + 2] -= thickness[x] * blue
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, inline="always")
-def _absorb_row(
-    row: Image, sprite: Image, u: float, v: float, du: float, dv: float, density: Image
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _texel_steps(
+    to_sprite: Image, axes: Floats, levels: NDArray[np.void]
+) -> tuple[int, float, float, float, float]:
+    """The level whose texels suit the pixels, and how far u and v move for a step in x and y."""
+    ux = to_sprite[0, 0] * axes[0, 0] + to_sprite[0, 1] * axes[1, 0]
+    uy = to_sprite[0, 0] * axes[0, 1] + to_sprite[0, 1] * axes[1, 1]
+    vx = to_sprite[1, 0] * axes[0, 0] + to_sprite[1, 1] * axes[1, 0]
+    vy = to_sprite[1, 0] * axes[0, 1] + to_sprite[1, 1] * axes[1, 1]
+    texels_per_px = math.sqrt(abs(ux * vy - uy * vx)) * levels[0]["side"] / (2 * REACH)
+    level = min(max(int(math.log2(texels_per_px) + 0.2), 0), _LEVELS - 1)
+    scale = (levels[level]["side"] - 2) / (2 * REACH)
+    return level, ux * scale, uy * scale, vx * scale, vy * scale
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _chord(u: float, v: float, du: float, dv: float, radius: float, width: int) -> tuple[int, int]:
+    """The range of x, within the row, for which (u + x du, v + x dv) lies within `radius`."""
+    pace = du * du + dv * dv
+    nearest = -(u * du + v * dv) / pace
+    half = math.sqrt(max(radius**2 - (u + du * nearest) ** 2 - (v + dv * nearest) ** 2, 0) / pace)
+    left, right = math.ceil(nearest - half), math.ceil(nearest + half)
+    return min(max(left, 0), width), min(max(right, 0), width)
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _sample(
+    thickness: Image, count: int, sprite: Image, side: int, u: float, v: float, du: float, dv: float
 ) -> None:
-    ln10, one = np.float32(math.log(10)), np.uint32(1)
-    red, green, blue = density[0] * ln10, density[1] * ln10, density[2] * ln10
-    for x in range(len(row)):
-        column, line = np.uint32(u), np.uint32(v)
-        across, down = np.float32(u - column), np.float32(v - line)
-        upper, lower = sprite[line, column], sprite[line + one, column]
-        upper += across * (sprite[line, column + one] - upper)
-        lower += across * (sprite[line + one, column + one] - lower)
-        thickness = upper + down * (lower - upper)
-        row[x, 0] -= thickness * red
-        row[x, 1] -= thickness * green
-        row[x, 2] -= thickness * blue
-        u, v = u + du, v + dv
+    """Interpolate along a line, in fixed point. Unsigned indices spare numba's wrap-around."""
+    unit, one, stride = np.float32(2.0**-24), np.uint64(1), np.uint64(side)
+    fixed_u, fixed_v, step_u, step_v = (
+        int(u * 2**24),
+        int(v * 2**24),
+        int(du * 2**24),
+        int(dv * 2**24),
+    )
+    for x in range(count):
+        at = np.uint64((fixed_v >> 24) * side + (fixed_u >> 24))
+        across, down = np.float32(fixed_u & 0xFFFFFF) * unit, np.float32(fixed_v & 0xFFFFFF) * unit
+        upper, lower = sprite[at], sprite[at + stride]
+        upper += across * (sprite[at + one] - upper)
+        lower += across * (sprite[at + stride + one] - lower)
+        thickness[x] = upper + down * (lower - upper)
+        fixed_u, fixed_v = fixed_u + step_u, fixed_v + step_v

@@ -51,11 +51,12 @@ class View:
             height_px=math.ceil(self.height_px / factor),
         )
 
-    def touches(self, centres_um: Floats, radii_um: Floats) -> NDArray[np.bool_]:
-        """Which of these discs may reach into the view."""
+    def touches(self, centres_um: Floats, reach_um: Floats) -> NDArray[np.bool_]:
+        """Which things may show, given a column of radii or their reach along each pixel axis."""
         half = np.array([self.width_px, self.height_px]) / 2
         beyond_px = np.abs(self.to_pixels(centres_um) - half) - half
-        return np.maximum(beyond_px[:, 0], beyond_px[:, 1]) < radii_um / self.um_per_px + 2
+        along_x, along_y = (beyond_px < reach_um / self.um_per_px + 2).T
+        return along_x & along_y
 
 
 class Layer(Protocol):

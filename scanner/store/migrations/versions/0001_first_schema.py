@@ -220,6 +220,20 @@ def upgrade() -> None:
     op.create_index(op.f("ix_cells_run_id_score"), "cells", ["run_id", "score"], unique=False)
     op.create_index(op.f("ix_cells_tile_id"), "cells", ["tile_id"], unique=False)
     op.create_table(
+        "remnants",
+        sa.Column("tile_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "picture",
+            sa.LargeBinary(),
+            nullable=False,
+            comment="The tile, struck out but for its kept cells",
+        ),
+        sa.ForeignKeyConstraint(
+            ["tile_id"], ["tiles.id"], name=op.f("fk_remnants_tile_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("tile_id", name=op.f("pk_remnants")),
+    )
+    op.create_table(
         "screenings",
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("tile_id", sa.Integer(), nullable=False),

@@ -9,6 +9,18 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "accounts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("username", sa.Text(), nullable=False),
+        sa.Column("full_name", sa.Text(), nullable=False),
+        sa.Column("roles", sa.JSON(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_accounts")),
+        sa.UniqueConstraint("username", name=op.f("uq_accounts_username")),
+    )
+    op.create_table(
         "audit_log",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("at", sa.DateTime(), nullable=False),
@@ -17,6 +29,13 @@ def upgrade() -> None:
         sa.Column("barcode", sa.Text(), nullable=True),
         sa.Column("details", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_audit_log")),
+    )
+    op.create_table(
+        "lab",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lab")),
     )
     op.create_table(
         "model_files",
@@ -47,6 +66,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("slide_id", name=op.f("pk_cases")),
     )
+    op.create_index(op.f("ix_cases_birth_date"), "cases", ["birth_date"], unique=False)
     op.create_index(op.f("ix_cases_patient_id"), "cases", ["patient_id"], unique=False)
     op.create_table(
         "scans",
@@ -109,6 +129,39 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_sites")),
         sa.UniqueConstraint("scan_id", "number", name=op.f("uq_sites_scan_id_number")),
     )
+    op.create_table(
+        "reports",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("slide_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=True),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("adequacy", sa.Text(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=True),
+        sa.Column(
+            "content",
+            sa.JSON(),
+            nullable=False,
+            comment="Everything that the PDF says, as it was when signed",
+        ),
+        sa.Column("signed_at", sa.DateTime(), nullable=False),
+        sa.Column(
+            "needs_amendment",
+            sa.Text(),
+            nullable=True,
+            comment="What has happened since to put it in doubt",
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_reports_run_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["slide_id"], ["slides.id"], name=op.f("fk_reports_slide_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reports")),
+        sa.UniqueConstraint("slide_id", "version", name=op.f("uq_reports_slide_id_version")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_reports_run_id"), "reports", ["run_id"], unique=False)
     op.create_table(
         "summaries",
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -220,6 +273,19 @@ def upgrade() -> None:
     op.create_index(op.f("ix_cells_run_id_score"), "cells", ["run_id", "score"], unique=False)
     op.create_index(op.f("ix_cells_tile_id"), "cells", ["tile_id"], unique=False)
     op.create_table(
+        "places",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("tile_id", sa.Integer(), nullable=False),
+        sa.Column("x_px", sa.Float(), nullable=False),
+        sa.Column("y_px", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["tile_id"], ["tiles.id"], name=op.f("fk_places_tile_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_places")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_places_tile_id"), "places", ["tile_id"], unique=False)
+    op.create_table(
         "remnants",
         sa.Column("tile_id", sa.Integer(), nullable=False),
         sa.Column(
@@ -232,6 +298,19 @@ def upgrade() -> None:
             ["tile_id"], ["tiles.id"], name=op.f("fk_remnants_tile_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("tile_id", name=op.f("pk_remnants")),
+    )
+    op.create_table(
+        "report_pictures",
+        sa.Column("report_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("jpeg", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["report_id"],
+            ["reports.id"],
+            name=op.f("fk_report_pictures_report_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("report_id", "number", name=op.f("pk_report_pictures")),
     )
     op.create_table(
         "screenings",
@@ -256,28 +335,6 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_screenings_tile_id"), "screenings", ["tile_id"], unique=False)
     op.create_table(
-        "verdicts",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("tile_id", sa.Integer(), nullable=False),
-        sa.Column("x_px", sa.Float(), nullable=False),
-        sa.Column("y_px", sa.Float(), nullable=False),
-        sa.Column(
-            "verdict",
-            sa.Text(),
-            nullable=False,
-            comment="abnormal, benign, not-a-cell, unsure or withdrawn",
-        ),
-        sa.Column("grade", sa.Text(), nullable=True),
-        sa.Column("person", sa.Text(), nullable=False),
-        sa.Column("role", sa.Text(), nullable=False),
-        sa.Column("given_at", sa.DateTime(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["tile_id"], ["tiles.id"], name=op.f("fk_verdicts_tile_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_verdicts")),
-    )
-    op.create_index(op.f("ix_verdicts_tile_id"), "verdicts", ["tile_id"], unique=False)
-    op.create_table(
         "marks",
         sa.Column("cell_id", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -300,3 +357,43 @@ def upgrade() -> None:
         sqlite_where=sa.text("gallery_rank > 0"),
     )
     op.create_index(op.f("ix_marks_run_id_flagged"), "marks", ["run_id", "flagged"], unique=False)
+    op.create_table(
+        "place_cells",
+        sa.Column("cell_id", sa.Integer(), nullable=False),
+        sa.Column("place_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["cell_id"], ["cells.id"], name=op.f("fk_place_cells_cell_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["place_id"], ["places.id"], name=op.f("fk_place_cells_place_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_place_cells_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("cell_id", name=op.f("pk_place_cells")),
+        sa.UniqueConstraint("place_id", "run_id", name=op.f("uq_place_cells_place_id_run_id")),
+        comment="The cell that each run found at a place",
+    )
+    op.create_index(op.f("ix_place_cells_run_id"), "place_cells", ["run_id"], unique=False)
+    op.create_table(
+        "verdicts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("place_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "verdict",
+            sa.Text(),
+            nullable=False,
+            comment="abnormal, benign, not-a-cell, unsure or withdrawn",
+        ),
+        sa.Column("grade", sa.Text(), nullable=True),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("given_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["place_id"], ["places.id"], name=op.f("fk_verdicts_place_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_verdicts")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_verdicts_place_id"), "verdicts", ["place_id"], unique=False)

@@ -4,6 +4,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from scanner.store.database import Store
+from scanner.store.places import link_places
 from scanner.store.schema.glass import scans, sites, tiles
 from scanner.store.schema.results import cells, marks, runs, screenings, summaries
 from scanner.store.tiles import Tile, is_current, select_tiles
@@ -59,6 +60,7 @@ def save_summary(store: Store, run_id: int, findings: Findings, summary: SlideSu
             db.execute(shift, shifts)
         _save_marks(db, run_id, findings, summary)
         _save_dna(db, findings, summary)
+        link_places(db, run_id)
         db.execute(insert(summaries).prefix_with("OR REPLACE").values(run_id=run_id, **row))
 
 

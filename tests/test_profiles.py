@@ -42,23 +42,21 @@ def test_analysis_needs_no_profile():
         load_analysis_settings(None, ["analysis.secondlook=false"])
 
 
-def test_a_profile_reads_the_same_as_notepad_saves_it(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_profile_reads_the_same_however_notepad_saves_it(tmp_path, encoding):
     path = tmp_path / "lab.toml"
-    path.write_text(MINIMAL, encoding="utf-8")
-    clean = load_profile(path)
-    path.write_text(MINIMAL, encoding="utf-8-sig", newline="\r\n")
-    assert load_profile(path) == clean
+    path.write_text('name = "Bénin"  # 0.55 µm\n' + MINIMAL, encoding=encoding, newline="\r\n")
+    assert load_profile(path).name == "Bénin"
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (MINIMAL.encode("utf-16"), "Save it as UTF-8"),
         (MINIMAL.replace('"simulated"', "simulated").encode(), "line 2"),
         (b'[stage]\ndriver = "simulated"', "camera is missing"),
         (b"#" * 2_000_000, "too large"),
     ],
-    ids=["utf-16", "unquoted", "no camera", "huge"],
+    ids=["unquoted", "no camera", "huge"],
 )
 def test_a_bad_file_is_explained(tmp_path, content, message):
     (tmp_path / "lab.toml").write_bytes(content)

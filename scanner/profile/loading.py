@@ -13,6 +13,7 @@ from drivers.settings import CameraSettings, MicroManagerSettings, Settings, Sta
 from scanner.errors import ProfileError
 from scanner.profile.analysis import AnalysisSettings
 from scanner.profile.scanning import ScanSettings
+from scanner.text import decode_text
 from simulators.settings import SimulatorSettings
 
 _PACKAGE = Path(__file__).parent.parent
@@ -75,9 +76,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_PROFILE_BYTES:
         raise ProfileError(f"{path} is over 1 MB, too large for a profile.", "Check the name.")
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise ProfileError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
+        tables = tomllib.loads(decode_text(path.read_bytes(), str(path)))
     except tomllib.TOMLDecodeError as error:
         raise ProfileError(
             f"{path} is not valid TOML: {error}.",

@@ -260,7 +260,17 @@ def upgrade() -> None:
         sa.Column("homogeneity", sa.Float(), nullable=False),
         sa.Column("contrast", sa.Float(), nullable=False),
         sa.Column("density_od", sa.Float(), nullable=False),
+        sa.Column("peak_od", sa.Float(), nullable=False),
         sa.Column("iod_um2", sa.Float(), nullable=False),
+        sa.Column("edge_od", sa.Float(), nullable=False),
+        sa.Column("redness", sa.Float(), nullable=False),
+        sa.Column("yellowness", sa.Float(), nullable=False),
+        sa.Column("ring_od", sa.Float(), nullable=False),
+        sa.Column("ring_spread_od", sa.Float(), nullable=False),
+        sa.Column("cytoplasm_um", sa.Float(), nullable=False),
+        sa.Column("crowding", sa.Float(), nullable=False),
+        sa.Column("relative_area", sa.Float(), nullable=False),
+        sa.Column("relative_density", sa.Float(), nullable=False),
         sa.ForeignKeyConstraint(
             ["run_id"], ["runs.id"], name=op.f("fk_cells_run_id"), ondelete="CASCADE"
         ),

@@ -1,37 +1,117 @@
 """Between a stored tile's bytes and its pixels."""
 
+import io
+import re
+from typing import TYPE_CHECKING, BinaryIO
+
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+import simplejpeg
 
 from scanner.errors import ImageError
+from scanner.imaging.faults import damaged, explaining_image_faults
+from scanner.imaging.samples import Pixels, brightest, significant_bits, to_8_bits, to_rgb_or_grey
+
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
 
 JPEG_QUALITY = 92
 
-_JPEG = (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY)
-_PNG = (cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE)
+_SIGNATURES = {
+    ".jpg": (b"\xff\xd8",),
+    ".png": (b"\x89PNG",),
+    ".bmp": (b"BM",),
+    ".tif": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+}
+_JPEG_DAMAGE = re.compile(r"Premature end|Corrupt JPEG data: (?!\d{1,2} extraneous)")
 
 
-def encode(pixels: NDArray[np.uint8], lossless: bool = False) -> tuple[bytes, str]:
+def encode(pixels: Pixels, lossless: bool = False) -> tuple[bytes, str]:
     """Encode RGB or grey pixels; return the bytes and their file ending."""
-    suffix, options = (".png", _PNG) if lossless else (".jpg", _JPEG)
+    suffix, options = (
+        (".png", ()) if lossless else (".jpg", (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))
+    )
     ordered = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
     return cv2.imencode(suffix, ordered, options)[1].tobytes(), suffix
 
 
-def decode(data: bytes) -> NDArray[np.uint8]:
+def decode(data: bytes) -> Pixels:
     """RGB (height, width, 3) or grey (height, width) pixels, in the file's own orientation."""
-    flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if data else None
-    if pixels is None:
-        raise ImageError("The image is damaged or cut off.", "Copy or save it again.")
-    if pixels.ndim == 3:
-        cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
-    return np.asarray(pixels, np.uint8)
+    decoders = {
+        ".jpg": _decode_jpeg,
+        ".png": _decode_png,
+        ".bmp": _decode_plain,
+        ".tif": _decode_tiff,
+    }
+    with explaining_image_faults():
+        return to_rgb_or_grey(decoders[suffix_of(data)](data))
 
 
-def decode_reduced(data: bytes, factor: int) -> NDArray[np.uint8]:
-    """Like `decode`, at about 1/`factor` of the size."""
-    pixels = decode(data)
-    size = [-(-side // factor) for side in pixels.shape[1::-1]]
+def decode_reduced(data: bytes, factor: int) -> Pixels:
+    """Like `decode`, at 1/`factor` of the size, rounded up. A JPEG skips most of the work."""
+    if factor == 1:
+        return decode(data)
+    with explaining_image_faults():
+        if suffix_of(data) == ".jpg":
+            width_px, height_px = open_header(io.BytesIO(data), ".jpg").size
+            pixels = _decode_jpeg(data, -(-width_px // factor), -(-height_px // factor))
+        else:
+            pixels = decode(data)
+            height_px, width_px = pixels.shape[:2]
+    size = (-(-width_px // factor), -(-height_px // factor))
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+
+
+def suffix_of(data: bytes) -> str:
+    """The ending that a file's first bytes call for, whatever its name."""
+    for suffix, signatures in _SIGNATURES.items():
+        if data.startswith(signatures):
+            return suffix
+    cause = "It is not a JPEG, PNG, BMP or TIFF image." if data else "The file is empty."
+    raise ImageError(cause, "Copy or save it again.")
+
+
+def open_header(stream: BinaryIO, suffix: str) -> "ImageFile":
+    """Unlike `Image.open`, this leaves the size limit to the caller, and warns of nothing."""
+    from PIL.BmpImagePlugin import BmpImageFile
+    from PIL.JpegImagePlugin import JpegImageFile
+    from PIL.PngImagePlugin import PngImageFile
+
+    return {".jpg": JpegImageFile, ".png": PngImageFile, ".bmp": BmpImageFile}[suffix](stream)
+
+
+def _decode_jpeg(data: bytes, min_width_px: int = 0, min_height_px: int = 0) -> Pixels:
+    """Strictly: other decoders fill what is missing with grey, which would pass for blank glass."""
+    try:
+        grey = simplejpeg.decode_jpeg_header(data)[2] == "Gray"
+        pixels = simplejpeg.decode_jpeg(
+            data, "GRAY" if grey else "RGB", min_width=min_width_px, min_height=min_height_px
+        )
+    except ValueError as complaint:
+        if _JPEG_DAMAGE.search(str(complaint)):
+            raise damaged() from complaint
+        return _decode_plain(data)  # a camera's harmless quirk, such as a few bytes of padding
+    return np.asarray(pixels[..., 0] if grey else pixels)
+
+
+def _decode_png(data: bytes) -> Pixels:
+    from imagecodecs import png_decode
+
+    samples = png_decode(data)
+    if samples.dtype == np.uint8:
+        return samples
+    return to_8_bits(samples, significant_bits(brightest(samples)))
+
+
+def _decode_plain(data: bytes) -> Pixels:
+    return np.asarray(open_header(io.BytesIO(data), suffix_of(data)).convert("RGBA"))
+
+
+def _decode_tiff(data: bytes) -> Pixels:
+    from tifffile import TiffFile
+
+    from scanner.imaging.tiffs import check_page, read_page
+
+    with TiffFile(io.BytesIO(data)) as tiff:
+        check_page(tiff.pages.first)
+        return read_page(tiff.pages.first)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from simulators.settings import SpecimenSettings
 from simulators.view import Floats
 
-CELL_REACH_UM = 60.0
+CELL_REACH_UM = 65.0
 """No part of a cell lies further than this from its nucleus."""
 
 
@@ -36,11 +36,14 @@ class Population(NamedTuple):
     dna_index: Floats
     """The stain in the nucleus against that in a typical diploid one; 0 for debris."""
 
+    def where(self, chosen: NDArray[np.bool_]) -> "Population":
+        return Population(*(column[chosen] for column in self))
+
 
 # The median radius of a nucleus, and the spread of its logarithm.
 _NUCLEUS_UM = np.array(
-    [(2.7, 0.08), (3.7, 0.07), (3.8, 0.07), (7.3, 0.1), (6.4, 0.11), (2.9, 0.05), (2.9, 0.06),
-     (3.0, 0.6)]
+    [(2.7, 0.08), (3.7, 0.07), (3.8, 0.07), (7.8, 0.1), (6.8, 0.11), (2.9, 0.05), (2.9, 0.06),
+     (3.4, 0.7)]
 )  # fmt: skip
 _NORMAL_SHARES = {
     CellType.SUPERFICIAL: 0.33,
@@ -65,8 +68,8 @@ def populate(settings: SpecimenSettings, rng: Generator) -> Population:
     )
     centres_um = np.concatenate(
         [
-            _scatter(rng, cells - leukocytes, spot_um, clumped=0.25, step_um=(8, 42)),
-            _scatter(rng, leukocytes, spot_um, clumped=0.45, step_um=(8, 30)),
+            _scatter(rng, cells - leukocytes, spot_um, clumped=0.25, step_um=(5, 52)),
+            _scatter(rng, leukocytes, spot_um, clumped=0.45, step_um=(6, 26)),
             _scatter(rng, debris, spot_um, clumped=0.2, step_um=(5, 30)),
         ]
     )
@@ -79,7 +82,7 @@ def populate(settings: SpecimenSettings, rng: Generator) -> Population:
     kept = np.hypot(*(centres_um - settings.offset_um).T) <= spot_um
     for x_um, y_um, radius_um in settings.blank_patches:
         kept &= np.hypot(*(centres_um - (x_um, y_um)).T) > radius_um + CELL_REACH_UM
-    return Population(types[kept], centres_um[kept], radii_um[kept], dna_index[kept])
+    return Population(types, centres_um, radii_um, dna_index).where(kept)
 
 
 def _epithelial_types(rng: Generator, count: int, abnormal_share: float) -> NDArray[np.int64]:
@@ -93,7 +96,8 @@ def _scatter(
 ) -> Floats:
     """Points in a disc. The share `clumped` of them each lie a short step from the one before."""
     anchors = spot_um * np.sqrt(rng.random(count)) * np.exp(2j * np.pi * rng.random(count))
-    steps = rng.uniform(*step_um, count) * np.exp(2j * np.pi * rng.random(count))
+    lengths_um = rng.triangular(step_um[0], step_um[1], step_um[1], count)
+    steps = lengths_um * np.exp(2j * np.pi * rng.random(count))
     leader = np.maximum.accumulate(np.where(rng.random(count) < clumped, 0, np.arange(count)))
     walk = np.cumsum(steps)
     points = anchors[leader] + walk - walk[leader]

@@ -27,6 +27,8 @@ class Shape(IntEnum):
     LOBED_NUCLEUS = 5
     GRANULES = 6
     FLAKE = 7
+    SPECKS = 8
+    BLUSH = 9
 
 
 def draw_sprites() -> list[Image]:
@@ -40,52 +42,56 @@ def draw_sprites() -> list[Image]:
         Shape.LOBED_NUCLEUS: _lobed_nucleus,
         Shape.GRANULES: _granules,
         Shape.FLAKE: _flake,
+        Shape.SPECKS: _specks,
+        Shape.BLUSH: _blush,
     }
     rng = np.random.default_rng(0)
     return [_normalised(painters[shape](rng)) for shape in Shape for _ in range(VARIANTS)]
 
 
 def _squame(rng: Generator) -> Image:
-    """A thin polygonal plate, creased, and often with an edge turned over."""
-    plate = _polygon(rng, 192, corners=rng.integers(5, 9), rounding=rng.uniform(3, 9))
-    thickness = plate * (0.8 + 0.45 * np.exp(-2.5 * _radius(192) ** 2))
-    for _ in range(rng.choice(3, p=[0.4, 0.4, 0.2])):
+    """A thin polygonal plate: creased, grainy, and often with an edge turned over."""
+    plate = _polygon(rng, 160, corners=rng.integers(5, 9), rounding=rng.uniform(2, 5))
+    thickness = plate * (0.65 + rng.uniform(0.3, 0.9) * np.exp(-2.2 * _radius(160) ** 2))
+    for _ in range(rng.choice(4, p=[0.2, 0.35, 0.3, 0.15])):
         thickness = _fold(rng, thickness)
-    outline = np.minimum(2 * thickness, 1)
-    rim = np.maximum(outline - _blur(outline, 1.3), 0) * np.maximum(1 + _noise(rng, 192, 20), 0)
-    texture = 0.11 * _noise(rng, 192, 22) + 0.05 * _noise(rng, 192, 6) + 0.05 * _noise(rng, 192, 2)
-    creases = _creases(rng, 192, rng.integers(2, 14))
-    return thickness * np.exp(texture) * (1 + creases) + 0.8 * rim
+    creases = _creases(rng, 160, rng.integers(6, 26))
+    thickness = _crumpled(rng, thickness * (1 + creases), rng.uniform(0.8, 2))
+    outline = np.minimum(3 * thickness, 1)
+    curl = np.maximum(0.9 + 1.1 * _noise(rng, 160, 14), 0)
+    rim = np.maximum(outline - _blur(outline, 1.6), 0) * curl
+    granules = _dots(rng, 160, int(250 * rng.random() ** 3)) * outline
+    return thickness * _mottle(rng, 160, 0.15, rng.uniform(0.1, 0.26)) + 2.4 * rim + granules
 
 
 def _dense_cytoplasm(rng: Generator) -> Image:
-    body = _polygon(rng, 96, corners=rng.integers(7, 11), rounding=7)
-    texture = 0.12 * _noise(rng, 96, 14) + 0.06 * _noise(rng, 96, 3)
-    return body * (0.4 + 0.6 * _blur(body, 4)) * np.exp(texture)
+    body = _crumpled(rng, _polygon(rng, 64, corners=rng.integers(6, 11), rounding=4), 0.5)
+    return body * (0.25 + 0.75 * _blur(body, 3)) * _mottle(rng, 64, 0.17, 0.14)
 
 
 def _koilocyte(rng: Generator) -> Image:
-    """Cytoplasm with a clear cavity round the nucleus, and a dense wall round that."""
-    body = _polygon(rng, 96, corners=rng.integers(6, 9), rounding=4)
-    cavity = _blur(_blob(rng, 96, rng.uniform(0.45, 0.58), roughness=0.08), 1)
-    wall = np.maximum(_blur(cavity, 3) - cavity, 0)
-    texture = 0.13 * _noise(rng, 96, 12) + 0.06 * _noise(rng, 96, 2)
-    return body * (1 - 0.65 * cavity + 1.2 * wall + _creases(rng, 96, 3)) * np.exp(texture)
+    """Cytoplasm that is more or less cleared round the nucleus, and dense beyond that."""
+    body = _polygon(rng, 128, corners=rng.integers(5, 9), rounding=5)
+    cavity = _blur(_blob(rng, 128, rng.uniform(0.55, 0.68), roughness=0.08), rng.uniform(1.5, 4))
+    wall = np.maximum(_blur(cavity, 5) - cavity, 0)
+    halo = rng.uniform(0.1, 0.6) * (3 * wall - cavity)
+    thickness = _crumpled(rng, body * (1 + halo) * (1 + _creases(rng, 128, 7)), 1.2)
+    return thickness * _mottle(rng, 128, 0.16, 0.14)
 
 
 def _nucleus(rng: Generator) -> Image:
     """A smooth oval of fine, even chromatin."""
-    body = _blob(rng, 48, 1.0, roughness=0.018)
-    membrane = body - _blur(body, 2) * body
-    return (body + 0.3 * membrane) * np.exp(0.09 * _noise(rng, 48, 4))
+    body = _blob(rng, 48, 1.0, roughness=0.025)
+    membrane = body - _blur(body, 2.5) * body
+    return (body + 0.4 * membrane) * np.exp(0.17 * _noise(rng, 48, 4))
 
 
 def _atypical_nucleus(rng: Generator) -> Image:
     """An irregular outline round coarse, clumped chromatin."""
     body = _blob(rng, 96, 1.0, roughness=rng.uniform(0.03, 0.07))
     membrane = body - _blur(body, 3) * body
-    chromatin = 0.08 * _noise(rng, 96, 18) + rng.uniform(0.11, 0.18) * _noise(rng, 96, 6)
-    return (body + 0.3 * membrane) * np.exp(chromatin)
+    chromatin = 0.12 * _noise(rng, 96, 16) + rng.uniform(0.18, 0.28) * _noise(rng, 96, 5)
+    return _blur((body + 0.4 * membrane) * np.exp(chromatin), 1)
 
 
 def _lobed_nucleus(rng: Generator) -> Image:
@@ -114,6 +120,15 @@ def _flake(rng: Generator) -> Image:
     return shard * np.exp(0.4 * _noise(rng, 48, 8))
 
 
+def _specks(rng: Generator) -> Image:
+    return _dots(rng, 96, rng.integers(15, 60))
+
+
+def _blush(rng: Generator) -> Image:
+    """A soft patch, where cytoplasm has taken up a second dye."""
+    return np.maximum(1 - _radius(32) ** 2 / 1.6, 0) ** 2 * np.exp(0.4 * _noise(rng, 32, 7))
+
+
 def _polygon(rng: Generator, side: int, corners: int, rounding: float) -> Image:
     angles = (np.arange(corners) + rng.uniform(-0.33, 0.33, corners)) * 2 * np.pi / corners
     sharp = _filled(_ring(angles, rng.uniform(0.92, 1.25, corners)), side)
@@ -133,7 +148,7 @@ def _fold(rng: Generator, thickness: Image) -> Image:
     """Turn what lies beyond a random line back over the rest."""
     side = len(thickness)
     normal = _ring(rng.uniform(0, 2 * np.pi, 1), np.ones(1))[0]
-    distance = normal.sum() * (side - 1) / 2 + rng.uniform(0.68, 0.95) * side / (2 * REACH)
+    distance = normal.sum() * (side - 1) / 2 + rng.uniform(0.62, 0.95) * side / (2 * REACH)
     mirror = np.column_stack([np.eye(2) - 2 * np.outer(normal, normal), 2 * distance * normal])
     steps = np.arange(side)
     kept = np.clip(distance - normal[0] * steps - normal[1] * steps[:, None], 0, 1)
@@ -141,14 +156,39 @@ def _fold(rng: Generator, thickness: Image) -> Image:
 
 
 def _creases(rng: Generator, side: int, count: int) -> Image:
+    """Ridges that mostly run one way."""
     lines = np.zeros((side, side), np.uint8)
-    for _ in range(count):
-        headings = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, 0.17, rng.integers(4, 12)))
-        path = rng.uniform(-0.8, 0.8, 2) + np.cumsum(_ring(headings, np.array(0.11)), axis=0)
-        cv2.polylines(lines, [_texels(path, side)], False, rng.uniform(60, 255), 1, cv2.LINE_AA, 4)
+    headings = rng.uniform(0, np.pi) + rng.normal(0, 0.7, (count, 1))
+    headings = headings + np.cumsum(rng.normal(0, 0.17, (count, 10)), axis=1)
+    steps = _ring(headings.ravel(), np.array(0.11)).reshape(count, 10, 2)
+    paths = np.cumsum(steps, axis=1) - steps.sum(axis=1, keepdims=True) / 2
+    for path in _texels(paths + rng.uniform(-0.8, 0.8, (count, 1, 2)), side):
+        shade = 50 + 205 * rng.random() ** 2
+        cv2.polylines(lines, [path[rng.integers(6) :]], False, shade, 1, cv2.LINE_AA, 4)
     ridges = lines.astype(np.float32) / 255
-    strength = np.maximum(0.6 + 0.4 * _noise(rng, side, 16), 0)
-    return (0.7 * _blur(ridges, 0.8) + 0.9 * _blur(ridges, 2.5)) * strength
+    strength = np.maximum(0.8 + 0.5 * _noise(rng, side, 12), 0)
+    return (1.3 * ridges + 1.4 * _blur(ridges, 2)) * strength
+
+
+def _crumpled(rng: Generator, thickness: Image, texels: float) -> Image:
+    side = len(thickness)
+    steps = np.arange(side, dtype=np.float32)
+    across, down = (texels * (_noise(rng, side, 24) + 0.35 * _noise(rng, side, 7)) for _ in "xy")
+    crumpled = cv2.remap(thickness, steps + across, steps[:, None] + down, cv2.INTER_LINEAR)
+    return np.asarray(crumpled, np.float32)
+
+
+def _mottle(rng: Generator, side: int, broad: float, fine: float) -> Image:
+    grain = 0.6 * _noise(rng, side, 5) + _noise(rng, side, 2)
+    return np.exp(broad * _noise(rng, side, side / 9) + fine * grain)
+
+
+def _dots(rng: Generator, side: int, count: int) -> Image:
+    dots = np.zeros((side, side), np.float32)
+    places = _ring(rng.uniform(0, 2 * np.pi, count), 1.25 * rng.random(count) ** 0.6)
+    columns, rows = _texels(places, side).T // 16
+    dots[rows, columns] = 1 + 7 * rng.random(count) ** 3
+    return _blur(dots, 0.8)
 
 
 def _normalised(thickness: Image) -> Image:

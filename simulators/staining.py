@@ -12,9 +12,9 @@ from simulators.stamps import StampLayer, stamp
 from simulators.view import Floats
 
 # The optical density of each dye in red, green and blue light, against its strongest.
-_HAEMATOXYLIN = np.array([0.93, 1.0, 0.58])
-_LIGHT_GREEN = np.array([1.0, 0.52, 0.3])
-_EOSIN = np.array([0.2, 1.0, 0.62])
+_HAEMATOXYLIN = np.array([0.88, 1.0, 0.52])
+_LIGHT_GREEN = np.array([1.0, 0.56, 0.3])
+_EOSIN = np.array([0.25, 1.0, 0.6])
 _ORANGE_G = np.array([0.1, 0.62, 1.0])
 _THIONIN = np.array([1.0, 0.85, 0.3])
 
@@ -36,25 +36,25 @@ class _Look(NamedTuple):
 
 _LOOKS = {
     CellType.SUPERFICIAL: _Look(
-        Shape.NUCLEUS, (0.55, 0.85), Shape.SQUAME, (24, 32), (0.1, 0.28), 0.8, 3
+        Shape.NUCLEUS, (0.55, 0.85), Shape.SQUAME, (24, 32), (0.08, 0.22), 0.75, 3
     ),
     CellType.INTERMEDIATE: _Look(
-        Shape.NUCLEUS, (0.36, 0.56), Shape.SQUAME, (21, 30), (0.12, 0.34), 0.1, 3
+        Shape.NUCLEUS, (0.36, 0.56), Shape.SQUAME, (21, 30), (0.1, 0.28), 0.1, 3
     ),
     CellType.METAPLASTIC: _Look(
-        Shape.NUCLEUS, (0.32, 0.48), Shape.DENSE_CYTOPLASM, (14, 19), (0.25, 0.42), 0.03, 1.5
+        Shape.NUCLEUS, (0.32, 0.48), Shape.DENSE_CYTOPLASM, (14, 19), (0.2, 0.34), 0.03, 1.5
     ),
     CellType.LOW_GRADE: _Look(
-        Shape.ATYPICAL_NUCLEUS, (0.55, 0.8), Shape.KOILOCYTE, (19, 26), (0.22, 0.4), 0.35, 0.8
+        Shape.ATYPICAL_NUCLEUS, (0.42, 0.65), Shape.KOILOCYTE, (17, 24), (0.2, 0.38), 0.45, 0.8
     ),
     CellType.HIGH_GRADE: _Look(
-        Shape.ATYPICAL_NUCLEUS, (0.5, 0.75), Shape.DENSE_CYTOPLASM, (9.5, 13), (0.25, 0.42), 0.1, 1
+        Shape.ATYPICAL_NUCLEUS, (0.42, 0.65), Shape.DENSE_CYTOPLASM, (9.5, 13), (0.25, 0.42), 0.2, 1
     ),
     CellType.LYMPHOCYTE: _Look(
         Shape.NUCLEUS, (0.7, 0.95), Shape.DENSE_CYTOPLASM, (3.5, 4.1), (0.1, 0.2), 0, 0.3
     ),
     CellType.NEUTROPHIL: _Look(
-        Shape.LOBED_NUCLEUS, (0.6, 0.85), Shape.DENSE_CYTOPLASM, (4.8, 6), (0.07, 0.16), 0.1, 0.3
+        Shape.LOBED_NUCLEUS, (0.6, 0.85), Shape.DENSE_CYTOPLASM, (4.6, 5.8), (0.08, 0.18), 0.02, 0.3
     ),
 }
 
@@ -62,10 +62,12 @@ _LOOKS = {
 def stain_cells(population: Population, stain: str, rng: Generator) -> StampLayer:
     batches = []
     for cell_type, look in _LOOKS.items():
-        cells = Population(*(column[population.type == cell_type] for column in population))
+        cells = population.where(population.type == cell_type)
         batches += [_cytoplasm(cells, look, stain, rng), _nuclei(cells, look, stain, rng)]
-    debris = Population(*(column[population.type == CellType.DEBRIS] for column in population))
-    return StampLayer.of(*batches, _debris(debris, stain, rng))
+        if look.cytoplasm == Shape.SQUAME and stain == "pap":
+            batches.append(_blushes(cells.where(rng.random(len(cells.type)) < 0.5), rng))
+    debris = population.where(population.type == CellType.DEBRIS)
+    return StampLayer.of(*batches, _debris(debris, stain, rng), _specks(debris, rng))
 
 
 def _nuclei(cells: Population, look: _Look, stain: str, rng: Generator) -> NDArray[np.void]:
@@ -95,6 +97,17 @@ def _cytoplasm(cells: Population, look: _Look, stain: str, rng: Generator) -> ND
     )
 
 
+def _blushes(cells: Population, rng: Generator) -> NDArray[np.void]:
+    count = len(cells.type)
+    density = _blend(_EOSIN, _HAEMATOXYLIN, rng.random(count)) * rng.uniform(0.02, 0.1, (count, 1))
+    return stamp(rng, Shape.BLUSH, cells.centre_um, 12, 1.3, density)
+
+
+def _specks(pieces: Population, rng: Generator) -> NDArray[np.void]:
+    density = np.outer(rng.uniform(0.0005, 0.004, len(pieces.type)), _HAEMATOXYLIN)
+    return stamp(rng, Shape.SPECKS, pieces.centre_um, 21, 1.2, density)
+
+
 def _debris(pieces: Population, stain: str, rng: Generator) -> NDArray[np.void]:
     """Small pieces are dense flakes, and large ones pale heaps of granules."""
     count = len(pieces.type)
@@ -103,7 +116,7 @@ def _debris(pieces: Population, stain: str, rng: Generator) -> NDArray[np.void]:
     strength = np.where(is_flake, 0.5, 0.2) * rng.uniform(0.3, 1.2, count)
     density = dye * strength[:, None] * (0.4 if stain == "feulgen" else 1)
     shape = np.where(is_flake, Shape.FLAKE, Shape.GRANULES)
-    stretch = 1 + 2 * rng.random(count) ** 2
+    stretch = 1 + np.where(is_flake, 2, 0.7) * rng.random(count) ** 2
     return stamp(rng, shape, pieces.centre_um, pieces.radius_um, stretch, density)
 
 

@@ -4,7 +4,7 @@ import math
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, insert, select
+from sqlalchemy import ColumnElement, Connection, Select, case, exists, insert, select
 
 from scanner.errors import InputError, NotFoundError
 from scanner.store.database import Store
@@ -97,6 +97,12 @@ def stands() -> ColumnElement[bool]:
         later.c.id > verdicts.c.id,
     )
     return (verdicts.c.verdict != WITHDRAWN) & ~replaced
+
+
+def gravest_first() -> tuple[ColumnElement[Any], ...]:
+    """An order for several people's verdicts on one place; the newest leads among equals."""
+    gravity = {verdict.value: rank for rank, verdict in enumerate(Verdict)}
+    return case(gravity, value=verdicts.c.verdict), verdicts.c.id.desc()
 
 
 def _check_against_report(db: Connection, slide_id: int) -> None:

@@ -86,6 +86,14 @@ report_pictures = Table(
     required("jpeg", LargeBinary),
 )
 
+holds = Table(
+    "holds",
+    metadata,
+    owner("slide_id", "slides", primary_key=True),
+    required("person", Text),
+    required("reason", Text),
+)
+
 audit_log = Table(
     "audit_log",
     metadata,

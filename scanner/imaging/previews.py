@@ -1,0 +1,86 @@
+"""Small pictures of a tile, made without the cost of decoding all of it."""
+
+import math
+import re
+import struct
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scanner.geometry import Transform
+from scanner.imaging.codec import decode
+
+THUMBNAIL_REDUCTION = 8
+OUTSIDE_GREY = 205
+
+_RESTART_MARKER = re.compile(rb"\xff[\xd0-\xd7]")
+_BASELINE_FRAME, _RESTART_INTERVAL, _START_OF_SCAN = 0xC0, 0xDD, 0xDA
+
+Pixels = NDArray[np.uint8]
+
+
+def thumbnail(pixels: Pixels) -> bytes:
+    """A JPEG at an eighth of the size, for the zoomed-out slide."""
+    size = np.ceil(np.divide(pixels.shape[1::-1], THUMBNAIL_REDUCTION)).astype(int)
+    # Averaging every pixel takes six times as long, for no difference that shows.
+    sampled = cv2.resize(pixels, (2 * size).tolist(), interpolation=cv2.INTER_LINEAR)
+    return for_screen(cv2.resize(sampled, size.tolist(), interpolation=cv2.INTER_AREA), quality=85)
+
+
+def for_screen(pixels: NDArray[np.generic], quality: int = 90) -> bytes:
+    ordered = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
+    return cv2.imencode(".jpg", ordered, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
+def window(data: bytes, to_tile: Transform, side_px: int) -> Pixels:
+    """A square out of an encoded tile; `to_tile` maps the square's pixels to the tile's."""
+    rows = [to_tile(x, y)[1] for x in (0.0, side_px) for y in (0.0, side_px)]
+    data, top_px = _only_rows(data, min(rows) - 4, max(rows) + 4)
+    pixels, to_source = decode(data), to_tile.shifted(0, -top_px)
+    if to_source.scale > 1.5:
+        pixels = np.asarray(cv2.blur(pixels, (int(to_source.scale) | 1,) * 2))
+    drawn = cv2.warpAffine(
+        pixels,
+        np.reshape(to_source, (2, 3)),
+        (side_px, side_px),
+        flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
+        borderValue=(OUTSIDE_GREY,) * 3,
+    )
+    return np.asarray(drawn)
+
+
+def _only_rows(data: bytes, top_px: float, bottom_px: float) -> tuple[bytes, int]:
+    """Cut a JPEG down to the bands that hold those rows; return it and its first row.
+
+    That is possible where each band of blocks restarts the coder, as in scanned tiles.
+    """
+    segments = _header_segments(data)
+    if not {_BASELINE_FRAME, _RESTART_INTERVAL, _START_OF_SCAN} <= segments.keys():
+        return data, 0
+    frame, scan = segments[_BASELINE_FRAME], segments[_START_OF_SCAN]
+    height_px, width_px, channels, _, sampling = struct.unpack_from(">HHBBB", data, frame + 3)
+    block_width_px, band_px = (8 * n for n in divmod(sampling, 16)) if channels > 1 else (8, 8)
+    (interval,) = struct.unpack_from(">H", data, segments[_RESTART_INTERVAL] + 2)
+    header_length, channels_in_scan = struct.unpack_from(">HB", data, scan)
+    if interval != math.ceil(width_px / block_width_px) or channels_in_scan != channels:
+        return data, 0
+
+    header = bytearray(data[: scan + header_length])
+    bands = _RESTART_MARKER.split(data[len(header) :])
+    first = min(max(0, int(top_px // band_px)), len(bands) - 1)
+    wanted = bands[first : max(first, int(bottom_px // band_px)) + 1]
+    rows = min(len(wanted) * band_px, height_px - first * band_px)
+    struct.pack_into(">H", header, frame + 3, rows)
+    body = b"".join(band + bytes((0xFF, 0xD0 + n % 8)) for n, band in enumerate(wanted))
+    return bytes(header) + body[:-2] + b"\xff\xd9", first * band_px
+
+
+def _header_segments(data: bytes) -> dict[int, int]:
+    """Where each marker's segment starts, up to the first scan. Empty for other formats."""
+    segments: dict[int, int] = {}
+    at = 2 if data.startswith(b"\xff\xd8") else len(data)
+    while at + 4 <= len(data) and data[at] == 0xFF and _START_OF_SCAN not in segments:
+        segments[data[at + 1]] = at + 2
+        at += 2 + int.from_bytes(data[at + 2 : at + 4])
+    return segments

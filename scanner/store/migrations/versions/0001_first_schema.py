@@ -69,6 +69,16 @@ def upgrade() -> None:
     op.create_index(op.f("ix_cases_birth_date"), "cases", ["birth_date"], unique=False)
     op.create_index(op.f("ix_cases_patient_id"), "cases", ["patient_id"], unique=False)
     op.create_table(
+        "holds",
+        sa.Column("slide_id", sa.Integer(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["slide_id"], ["slides.id"], name=op.f("fk_holds_slide_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("slide_id", name=op.f("pk_holds")),
+    )
+    op.create_table(
         "scans",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("slide_id", sa.Integer(), nullable=False),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
@@ -70,17 +70,23 @@ class Controller(Protocol):
     description: str
     simulated: bool
     has_focus: bool
+    xy_step_um: float
+    z_step_um: float
+    """The smallest moves that it can make."""
     poll_s: float
     """The pause between two calls of `is_moving`."""
 
     def position(self) -> Position:
         """Where the motors are, by the controller's own count."""
 
-    def start_move(self, targets_um: Mapping[Axis, float]) -> None:
-        """Start an absolute move of the given axes, and of no other."""
+    def start_move(self, xy_um: tuple[float, float] | None, z_um: float | None) -> None:
+        """Start an absolute move. What is None stays where it is."""
 
     def is_moving(self) -> bool:
-        """Raises `DeviceError` if a limit switch or an alarm ended the move."""
+        """Raises `DeviceError` if an alarm ended the move."""
+
+    def pressed_switches(self) -> list[str]:
+        """Such as "+X", as far as it can tell. Asked only to explain a move that fell short."""
 
     def stop(self) -> None: ...
 

@@ -50,7 +50,17 @@ class StageSettings(Settings):
     slowest_um_per_s: float = Field(
         1000.0, gt=0, description="XY moves slower than this time out. Z may be ten times slower."
     )
+    reply_timeout_s: float = Field(
+        1.0, gt=0, le=60, description="How long the controller may take to answer."
+    )
     options: Options = Field({}, description="Settings for a driver from another package.")
+
+    def of_focus_controller(self) -> "StageSettings | None":
+        """The settings of the second controller, if Z has its own."""
+        if self.focus_driver in (None, "none"):
+            return None
+        own = {"driver": self.focus_driver, "port": self.focus_port, "baud": self.focus_baud}
+        return self.model_copy(update=own)
 
 
 class CameraSettings(Settings):
@@ -59,8 +69,8 @@ class CameraSettings(Settings):
     )
     device: str | None = Field(
         None,
-        description="Which camera: its serial number (ids-peak), camera ID (ueye), or index or "
-        "path (video). Unset, the only one.",
+        description="Which camera: its serial number (IDS), or its index or path (video). Unset, "
+        "the only one.",
         coerce_numbers_to_str=True,
     )
     exposure_ms: float | None = Field(
@@ -68,6 +78,9 @@ class CameraSettings(Settings):
     )
     gain: float = Field(1.0, ge=1, description="An IDS camera's gain, as a factor.")
     bit_depth: Literal[8, 10, 12] = Field(8, description="What an IDS camera delivers.")
+    high_aligned: bool = Field(
+        False, description="A Micro-Manager camera stretches its bits to fill 16."
+    )
     stale_frames: int = Field(
         0, ge=0, le=30, description="Frames to drop first, for a camera that hands out old ones."
     )

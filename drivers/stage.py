@@ -9,13 +9,15 @@ from drivers.errors import DeviceError, LimitError
 from drivers.protocols import AXES, Axis, Backlash, Controller, Limits, Position
 from drivers.settings import StageSettings
 
-START_UP_S = 2.0
-"""Allowed for any move, however short."""
+START_UP_REPLIES = 5
+"""Any move, however short, is allowed as long as this many replies."""
+SECOND_LOOK_S = 0.05
 HOMING_S = 180.0
 STOPPING_S = 3.0
 Z_SPEED_SHARE = 0.1
 Z_TOLERANCE_SHARE = 0.2
-_SAME_PLACE_UM: dict[Axis, float] = {"x": 0.5, "y": 0.5, "z": 0.05}
+Z_STRAY_UM = 50.0
+"""Further than this outside its range, Z has probably lost its origin."""
 
 ByAxis = dict[Axis, float]
 
@@ -38,7 +40,7 @@ class GuardedStage:
         self._resting_um: ByAxis | None = None
 
     def position(self) -> Position:
-        return self._load_position(self._read_motors())
+        return self._load_position(self._confirmed_motors())
 
     def move_to(
         self, x_um: float | None = None, y_um: float | None = None, z_um: float | None = None
@@ -49,9 +51,12 @@ class GuardedStage:
             return self.position()
         for axis, target_um in targets_um.items():
             self._check(axis, target_um)
+        self._lock_joystick()
+        motors_um = self._resting_um or self._confirmed_motors()
+        if "z" in targets_um:
+            self._check_z_origin(motors_um["z"])
         with self._stopping_on_failure():
-            self._lock_joystick()
-            motors_um = self._run_up(self._resting_um or self._read_motors(), targets_um)
+            motors_um = self._run_up(motors_um, targets_um)
             self._resting_um = self._drive(motors_um, self._aim(motors_um, targets_um))
         return self._load_position(self._resting_um)
 
@@ -99,6 +104,15 @@ class GuardedStage:
                 "Home it first: `papscan doctor --home`.",
             )
 
+    def _check_z_origin(self, z_um: float) -> None:
+        low_um, high_um = self.limits.z_um or (z_um, z_um)
+        if not low_um - Z_STRAY_UM <= z_um <= high_um + Z_STRAY_UM:
+            raise LimitError(
+                f"{self.description} has Z at {z_um:.1f} um, far outside its safe range, "
+                f"{low_um:.1f} to {high_um:.1f} um. Its origin may be lost, so Z is not moved.",
+                "Bring the slide into focus by hand. If this happens again, run `papscan setup`.",
+            )
+
     def _lock_joystick(self) -> None:
         if not self._joystick_locked:
             self._controller.set_joystick(False)
@@ -117,35 +131,50 @@ class GuardedStage:
     def _aim(self, motors_um: ByAxis, targets_um: ByAxis) -> ByAxis:
         return {
             axis: self._slack[axis].aim_um(
-                motors_um[axis], target_um, self._width_um(axis), _SAME_PLACE_UM[axis]
+                motors_um[axis], target_um, self._width_um(axis), self._step_um(axis) / 2
             )
             for axis, target_um in targets_um.items()
         }
 
     def _drive(self, motors_um: ByAxis, aims_um: ByAxis) -> ByAxis:
         """No acknowledgement proves arrival: wait for idle, then read the position back."""
-        self._controller.start_move(aims_um)
-        self._wait(self._timeout_s(motors_um, aims_um))
-        settled_at = time.perf_counter() + (self._settings.settle_s if {*aims_um} != {"z"} else 0)
+        expected_um, timeout_s = motors_um | aims_um, self._timeout_s(motors_um, aims_um)
+        xy_um = (expected_um["x"], expected_um["y"]) if aims_um.keys() != {"z"} else None
+        settle_s = self._settings.settle_s if xy_um else 0.0
+        self._controller.start_move(xy_um, aims_um.get("z"))
+        self._wait(timeout_s)
+        settled_at = time.perf_counter() + settle_s
         reached_um = self._read_motors()
-        if self._missed(reached_um, aims_um):
-            # A servo may still be closing in, and a garbled digit can pass for a number.
-            time.sleep(self._settings.settle_s)
-            reached_um = self._read_motors()
-        if axis := self._missed(reached_um, aims_um):
-            raise DeviceError(
-                f"{self.description} stopped at {axis.upper()} = {reached_um[axis]:.1f} um "
-                f"instead of {aims_um[axis]:.1f} um.",
-                "Look for an obstruction, a limit switch or a loose motor cable, then home it.",
-            )
+        if self._differing(reached_um, expected_um):
+            # Idle can be reported early, a servo may be closing in, or a digit was garbled.
+            time.sleep(SECOND_LOOK_S)
+            self._wait(timeout_s)
+            settled_at = time.perf_counter() + settle_s
+            reached_um = self._confirmed_motors()
+            if axis := self._differing(reached_um, aims_um):
+                raise self._shortfall(axis, reached_um[axis], aims_um[axis])
         if (left_s := settled_at - time.perf_counter()) > 0:
             time.sleep(left_s)
         return reached_um
 
-    def _missed(self, reached_um: ByAxis, aims_um: ByAxis) -> Axis | None:
-        for axis, aim_um in aims_um.items():
+    def _shortfall(self, axis: Axis, reached_um: float, aim_um: float) -> DeviceError:
+        cause = (
+            f"{self.description} stopped at {axis.upper()} = {reached_um:.1f} um "
+            f"instead of {aim_um:.1f} um"
+        )
+        if switches := self._controller.pressed_switches():
+            return DeviceError(
+                f"{cause}, on the {' and '.join(switches)} limit switch.",
+                "Its ranges reach past its travel: run `papscan setup`.",
+            )
+        return DeviceError(
+            f"{cause}.", "Look for an obstruction, a limit switch or a loose motor cable."
+        )
+
+    def _differing(self, reached_um: ByAxis, expected_um: ByAxis) -> Axis | None:
+        for axis, um in expected_um.items():
             tolerance_um = self._settings.tolerance_um * (Z_TOLERANCE_SHARE if axis == "z" else 1)
-            if not abs(reached_um[axis] - aim_um) <= tolerance_um:
+            if not abs(reached_um[axis] - um) <= max(tolerance_um, self._step_um(axis)):
                 return axis
         return None
 
@@ -154,7 +183,8 @@ class GuardedStage:
             abs(aim_um - motors_um[axis]) / (Z_SPEED_SHARE if axis == "z" else 1)
             for axis, aim_um in aims_um.items()
         )
-        return START_UP_S + distance_um / self._settings.slowest_um_per_s
+        start_up_s = START_UP_REPLIES * self._settings.reply_timeout_s
+        return start_up_s + distance_um / self._settings.slowest_um_per_s
 
     def _wait(self, timeout_s: float) -> None:
         deadline = time.perf_counter() + timeout_s
@@ -183,6 +213,11 @@ class GuardedStage:
         for slack in self._slack.values():
             slack.forget()
 
+    def _confirmed_motors(self) -> ByAxis:
+        """With no target to compare it with, a position is checked by a second reading."""
+        first_um, second_um = self._read_motors(), self._read_motors()
+        return second_um if first_um == second_um else self._read_motors()
+
     def _read_motors(self) -> ByAxis:
         counts = zip(AXES, self._controller.position(), strict=True)
         return {axis: um for axis, um in counts if um is not None}
@@ -192,6 +227,9 @@ class GuardedStage:
             return self._slack[axis].load_um(motors_um[axis], self._width_um(axis))
 
         return Position(load_um("x"), load_um("y"), load_um("z") if self.has_focus else None)
+
+    def _step_um(self, axis: Axis) -> float:
+        return self._controller.z_step_um if axis == "z" else self._controller.xy_step_um
 
     def _width_um(self, axis: Axis) -> float:
         return self.backlash[AXES.index(axis)]

@@ -106,15 +106,17 @@ class Mechanics:
             for axis, count_um in counts_um.items():
                 self._start(axis, count_um + self._drives[axis].origin_um, now)
 
-    def seek_switch(self, axis: Axis, side: int) -> float:
-        """Start towards a limit switch; return the count that it will have there."""
+    def seek_switch(self, axis: Axis, side: int) -> None:
+        """Start towards the upper (1) or lower (-1) limit switch."""
         with self._lock:
             drive = self._drives[axis]
             self._start(axis, side * drive.reach_um, time.perf_counter())
-            return side * drive.reach_um - drive.origin_um
 
-    def zero_at(self, axis: Axis, count_um: float) -> None:
-        self._drives[axis].origin_um += count_um
+    def zero_at_switch(self, axis: Axis, side: int) -> None:
+        """Seek a limit switch, and count from it."""
+        with self._lock:
+            self.seek_switch(axis, side)
+            self._drives[axis].origin_um = side * self._drives[axis].reach_um
 
     def restore_origin(self) -> None:
         """Count X and Y from the centre of travel again, and go there."""

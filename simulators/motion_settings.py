@@ -6,6 +6,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from drivers.settings import Settings
 
+Fault = Literal["stall", "jam", "hang", "unplug", "mute", "lose", "delay", "garble"]
+
 
 class MotionSettings(Settings):
     step_s: float = Field(
@@ -30,11 +32,12 @@ class MotionSettings(Settings):
     prior_reply: Literal["at-once", "at-end"] = Field(
         "at-once", description="When a simulated Prior controller acknowledges a move."
     )
-    fault: Literal["stall", "jam", "hang", "unplug", "lose", "delay", "garble"] | None = Field(
+    fault: Fault | None = Field(
         None,
         description="stall: the motors count but nothing moves. jam: they stop halfway. hang: the "
-        "move never ends. unplug: the cable is pulled mid-move. lose, delay, garble: what happens "
-        "to one serial reply.",
+        "move never ends. unplug: the cable is pulled mid-move. mute: the port stays "
+        "but falls silent. lose, delay, garble: what happens to one serial reply.",
     )
     fault_at_move: int = Field(1, ge=1, description="The XY move that meets the fault.")
     fault_at_reply: int = Field(1, ge=1, description="Which reply from that move on is spoilt.")
+    delay_s: float = Field(1.5, ge=0, description="How late a delayed reply comes.")

@@ -1,11 +1,11 @@
 """The `simulated` stage driver: the mechanics, with no serial line in between."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from drivers.errors import DeviceError
-from drivers.protocols import Axis, Position
-from simulators.mechanics import Mechanics
+from drivers.protocols import Position
+from simulators.mechanics import XY, Mechanics
 
 LONGEST_WAIT_S = 0.05
 
@@ -13,7 +13,7 @@ LONGEST_WAIT_S = 0.05
 class DirectController:
     description = "The simulated stage"
     simulated = True
-    poll_s = 0.0
+    xy_step_um = z_step_um = poll_s = 0.0
 
     def __init__(self, mechanics: Mechanics) -> None:
         self.has_focus = mechanics.settings.has_focus
@@ -23,8 +23,11 @@ class DirectController:
         self._check_cable()
         return Position(*map(self._mechanics.count_um, self._mechanics.axes))
 
-    def start_move(self, targets_um: Mapping[Axis, float]) -> None:
+    def start_move(self, xy_um: tuple[float, float] | None, z_um: float | None) -> None:
         self._check_cable()
+        targets_um = dict(zip(XY, xy_um, strict=True)) if xy_um else {}
+        if z_um is not None:
+            targets_um["z"] = z_um
         self._mechanics.move(targets_um)
 
     def is_moving(self) -> bool:
@@ -32,6 +35,10 @@ class DirectController:
         if left_s := self._mechanics.time_left_s():
             time.sleep(min(left_s, LONGEST_WAIT_S))
         return self._mechanics.time_left_s() > 0
+
+    def pressed_switches(self) -> list[str]:
+        sides = {axis.upper(): self._mechanics.switch(axis) for axis in self._mechanics.axes}
+        return [("+" if side > 0 else "-") + axis for axis, side in sides.items() if side]
 
     def stop(self) -> None:
         self._mechanics.stop()
@@ -50,5 +57,5 @@ class DirectController:
         self.stop()
 
     def _check_cable(self) -> None:
-        if self._mechanics.fault == "unplug":
+        if self._mechanics.fault in ("unplug", "mute"):
             raise DeviceError(f"{self.description} was disconnected.", "Check its cable.")

@@ -67,6 +67,13 @@ class Glass:
         right, bottom = (centre_um + size_um / 2).tolist()
         return left, top, right, bottom
 
+    def image_origins_um(self) -> dict[str, tuple[float, float]]:
+        """Where pixel (0, 0) of each real image lies."""
+        if not self._photos:
+            return {}
+        origins_um = self._to_stage(self._photos.origins_um).tolist()
+        return {name: (x, y) for name, (x, y) in zip(self._photos.names, origins_um, strict=True)}
+
     def locate(self, x_um: float, y_um: float) -> Place | None:
         """The file and pixel of the real image that lies here, if one does."""
         return self._photos.locate(self._to_glass(np.array([x_um, y_um]))) if self._photos else None

@@ -41,9 +41,9 @@ class Photos:
     blur_um = 0.0  # They have been through a lens already.
 
     def __init__(self, folder: Path, um_per_px: float, centre_um: tuple[float, float]) -> None:
-        self._folder = folder
         self._um_per_px = um_per_px
         self._paths = _find(folder)
+        self.names = [path.relative_to(folder).as_posix() for path in self._paths]
         sizes_px = np.array([_size_px(path) for path in self._paths])
         self._sizes_um = sizes_px * um_per_px
         corners_um = _lay_out(self._sizes_um)
@@ -57,12 +57,16 @@ class Photos:
         largest_bytes = 3 * int((sizes_px + 2 * _APRON_UM / um_per_px).prod(axis=1).max())
         self._mounted = lru_cache(max(_CACHE_BYTES // largest_bytes, 4))(self._mount)
 
+    @property
+    def origins_um(self) -> Floats:
+        """The centre of each image's top-left pixel."""
+        return self._corners_um + self._um_per_px / 2
+
     def locate(self, point_um: Floats) -> Place | None:
         within_um = point_um - self._corners_um
         for index in np.flatnonzero(((within_um >= 0) & (within_um < self._sizes_um)).all(axis=1)):
             x_px, y_px = within_um[index] / self._um_per_px - 0.5
-            name = self._paths[index].relative_to(self._folder).as_posix()
-            return Place(name, float(x_px), float(y_px))
+            return Place(self.names[index], float(x_px), float(y_px))
         return None
 
     def near(self, view: View) -> Photos:

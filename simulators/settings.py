@@ -1,5 +1,6 @@
 """The `simulator` table of a profile."""
 
+import zlib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -88,6 +89,9 @@ class SimulatorSettings(Settings):
     sensor: SensorSettings = SensorSettings()
     faults: tuple[Fault, ...] = ()
     motion: MotionSettings = MotionSettings()
+
+    def seed_for(self, slide: str | None) -> int:
+        return zlib.crc32((slide or "").encode()) if self.seed is None else self.seed
 
     @model_validator(mode="after")
     def _images_have_a_scale(self) -> Self:

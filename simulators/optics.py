@@ -9,8 +9,9 @@ from simulators.view import Image, Layer, View
 
 _MAX_SIGMA_PX = 64.0
 """Beyond this, a blurred field is featureless already."""
-_COARSE_SIGMA_PX = 0.8
+_COARSE_SIGMA_PX = 0.7
 """A blur of several times this is drawn with as many times larger pixels."""
+_MAX_FACTOR = 16
 
 
 def blur_sigma_um(defocus_um: float, depth_of_field_um: float) -> float:
@@ -24,7 +25,7 @@ class Projection:
 
     def __init__(self, layer: Layer, field: View, defocus_sigma_um: float) -> None:
         sigma_px = min(math.hypot(layer.blur_um, defocus_sigma_um) / field.um_per_px, _MAX_SIGMA_PX)
-        self._factor = 2 ** int(math.log2(max(sigma_px / _COARSE_SIGMA_PX, 1)))
+        self._factor = 2 ** int(math.log2(np.clip(sigma_px / _COARSE_SIGMA_PX, 1, _MAX_FACTOR)))
         # Larger pixels, and enlarging them again, do some of the blurring.
         self._sigma_px = math.sqrt(sigma_px**2 - (self._factor**2 - 1) / 4) / self._factor
         self._margin_px = round(2.6 * self._sigma_px)

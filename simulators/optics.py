@@ -9,7 +9,7 @@ from simulators.view import Image, Layer, View
 
 _MAX_SIGMA_PX = 64.0
 """Beyond this, a blurred field is featureless already."""
-_COARSE_SIGMA_PX = 0.7
+_COARSE_SIGMA_PX = 0.8
 """A blur of several times this is drawn with as many times larger pixels."""
 _MAX_FACTOR = 16
 
@@ -37,7 +37,7 @@ class Projection:
             return self._blurred(view)
         factor = self._factor
         coarse = self._blurred(view.coarser(factor).padded(1))
-        enlarged = np.asarray(cv2.resize(coarse, None, fx=factor, fy=factor), np.float32)
+        enlarged = cv2.resize(coarse, None, fx=factor, fy=factor)
         return enlarged[factor : factor + view.height_px, factor : factor + view.width_px]
 
     def _blurred(self, view: View) -> Image:

@@ -166,14 +166,15 @@ def _apron(um_per_texel: float) -> int:
 
 def _with_apron(pixels: Bytes, apron: int) -> Bytes:
     """Cytoplasm that the edge cuts fades out beyond it. Nuclei, being small and dark, do not."""
-    framed = cv2.copyMakeBorder(pixels, *[apron] * 4, cv2.BORDER_CONSTANT, value=(_WHITE,) * 3)
+    framed = np.full(np.add(pixels.shape, (2 * apron, 2 * apron, 0)), _WHITE, np.uint8)
+    framed[apron : apron + pixels.shape[0], apron : apron + pixels.shape[1]] = pixels
     fade = np.linspace(0, 1, apron + 1, dtype=np.float32)[:-1, None, None] ** 2
     for turns in range(4):
         side = np.rot90(framed, turns)
         edge = cv2.dilate(side[apron : apron + 1].copy(), np.ones((1, apron // 2 | 1), np.uint8))
         edge = cv2.blur(edge, (apron | 1, 1))
         side[:apron] = _WHITE + 0.5 + fade * (edge.astype(np.float32) - _WHITE)
-    return np.asarray(framed, np.uint8)
+    return framed
 
 
 def _paste(canvas: Bytes, texels: Bytes, to_texels: Floats) -> None:

@@ -37,7 +37,7 @@ class Population(NamedTuple):
     """The stain in the nucleus against that in a typical diploid one; 0 for debris."""
 
     def where(self, chosen: NDArray[np.bool_]) -> "Population":
-        return Population(*(column[chosen] for column in self))
+        return self._make(column[chosen] for column in self)
 
 
 # The median radius of a nucleus, and the spread of its logarithm.

@@ -11,6 +11,7 @@ from functools import cache
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from simulators.view import Floats, Image
 
@@ -51,11 +52,11 @@ def draw_sprites() -> list[Image]:
 
 def _squame(rng: Generator) -> Image:
     """A thin polygonal plate: creased, grainy, and often with an edge turned over."""
-    plate = _polygon(rng, 160, corners=rng.integers(5, 9), rounding=rng.uniform(2, 5))
+    plate = _polygon(rng, 160, corners=_count(rng, 5, 9), rounding=rng.uniform(2, 5))
     thickness = plate * (0.65 + rng.uniform(0.3, 0.9) * np.exp(-2.2 * _radius(160) ** 2))
     for _ in range(rng.choice(4, p=[0.2, 0.35, 0.3, 0.15])):
         thickness = _fold(rng, thickness)
-    creases = _creases(rng, 160, rng.integers(6, 26))
+    creases = _creases(rng, 160, _count(rng, 6, 26))
     thickness = _crumpled(rng, thickness * (1 + creases), rng.uniform(0.8, 2))
     outline = np.minimum(3 * thickness, 1)
     curl = np.maximum(0.9 + 1.1 * _noise(rng, 160, 14), 0)
@@ -65,13 +66,13 @@ def _squame(rng: Generator) -> Image:
 
 
 def _dense_cytoplasm(rng: Generator) -> Image:
-    body = _crumpled(rng, _polygon(rng, 64, corners=rng.integers(6, 11), rounding=4), 0.5)
+    body = _crumpled(rng, _polygon(rng, 64, corners=_count(rng, 6, 11), rounding=4), 0.5)
     return body * (0.25 + 0.75 * _blur(body, 3)) * _mottle(rng, 64, 0.17, 0.14)
 
 
 def _koilocyte(rng: Generator) -> Image:
     """Cytoplasm that is more or less cleared round the nucleus, and dense beyond that."""
-    body = _polygon(rng, 128, corners=rng.integers(5, 9), rounding=5)
+    body = _polygon(rng, 128, corners=_count(rng, 5, 9), rounding=5)
     cavity = _blur(_blob(rng, 128, rng.uniform(0.55, 0.68), roughness=0.08), rng.uniform(1.5, 4))
     wall = np.maximum(_blur(cavity, 5) - cavity, 0)
     halo = rng.uniform(0.1, 0.6) * (3 * wall - cavity)
@@ -102,8 +103,8 @@ def _lobed_nucleus(rng: Generator) -> Image:
     centres -= centres.mean(axis=0)
     lobes = np.zeros((48, 48), np.uint8)
     cv2.polylines(lobes, [_texels(centres, 48)], False, 170, 2, cv2.LINE_AA, 4)
-    for centre in _texels(centres, 48):
-        half_axes = (256 * rng.uniform([0.48, 0.36], [0.62, 0.48])).astype(int)
+    for centre in _texels(centres, 48).tolist():
+        half_axes = (256 * rng.uniform([0.48, 0.36], [0.62, 0.48])).astype(int).tolist()
         turn, shade = rng.uniform(0, 180), rng.uniform(200, 255)
         cv2.ellipse(lobes, centre, half_axes, turn, 0, 360, shade, -1, cv2.LINE_AA, 4)
     return lobes * np.exp(0.1 * _noise(rng, 48, 5))
@@ -116,12 +117,12 @@ def _granules(rng: Generator) -> Image:
 
 
 def _flake(rng: Generator) -> Image:
-    shard = _polygon(rng, 48, corners=rng.integers(3, 6), rounding=1)
+    shard = _polygon(rng, 48, corners=_count(rng, 3, 6), rounding=1)
     return shard * np.exp(0.4 * _noise(rng, 48, 8))
 
 
 def _specks(rng: Generator) -> Image:
-    return _dots(rng, 96, rng.integers(15, 60))
+    return _dots(rng, 96, _count(rng, 15, 60))
 
 
 def _blush(rng: Generator) -> Image:
@@ -174,8 +175,7 @@ def _crumpled(rng: Generator, thickness: Image, texels: float) -> Image:
     side = len(thickness)
     steps = np.arange(side, dtype=np.float32)
     across, down = (texels * (_noise(rng, side, 24) + 0.35 * _noise(rng, side, 7)) for _ in "xy")
-    crumpled = cv2.remap(thickness, steps + across, steps[:, None] + down, cv2.INTER_LINEAR)
-    return np.asarray(crumpled, np.float32)
+    return cv2.remap(thickness, steps + across, steps[:, None] + down, cv2.INTER_LINEAR)
 
 
 def _mottle(rng: Generator, side: int, broad: float, fine: float) -> Image:
@@ -198,11 +198,15 @@ def _normalised(thickness: Image) -> Image:
     return (sprite * (np.pi * (side / (2 * REACH)) ** 2 / sprite.sum())).astype(np.float32)
 
 
+def _count(rng: Generator, least: int, beyond: int) -> int:
+    return int(rng.integers(least, beyond))
+
+
 def _ring(angles: Floats, radii: Floats) -> Floats:
     return np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
 
 
-def _texels(points: Floats, side: int) -> np.ndarray:
+def _texels(points: Floats, side: int) -> NDArray[np.int32]:
     """In sixteenths of a texel, as OpenCV draws with ``shift=4``."""
     return np.rint(16 * (points * side / (2 * REACH) + (side - 1) / 2)).astype(np.int32)
 
@@ -223,8 +227,8 @@ def _noise(rng: Generator, side: int, grain: float) -> Image:
     """Smooth noise of about unit spread, with features `grain` texels wide."""
     knots = round(side / grain) + 1
     coarse = rng.standard_normal((knots, knots), np.float32)
-    return np.asarray(cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC), np.float32)
+    return cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC)
 
 
 def _blur(image: Image, sigma: float) -> Image:
-    return np.asarray(cv2.GaussianBlur(image, (0, 0), sigma), np.float32)
+    return cv2.GaussianBlur(image, (0, 0), sigma)

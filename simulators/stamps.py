@@ -34,8 +34,8 @@ def stamp(
     rng: Generator,
     shape: ArrayLike,
     centres_um: Floats,
-    radii_um: ArrayLike,
-    stretch: ArrayLike,
+    radii_um: Floats | float,
+    stretch: Floats | float,
     density: ArrayLike,
 ) -> NDArray[np.void]:
     """One random variant of `shape` at each centre, turned and mirrored at random.
@@ -94,7 +94,7 @@ class _Atlas(NamedTuple):
     """Every sprite at `_LEVELS` sizes, each half the last, and each with a clear border."""
 
     texels: Image
-    index: NDArray[np.void]
+    sizes: NDArray[np.void]
     """By sprite and level: where its texels start, its side, and the radius that holds stain."""
 
 
@@ -110,9 +110,9 @@ def _atlas() -> _Atlas:
             levels.append(cv2.copyMakeBorder(shrunk, 1, 1, 1, 1, cv2.BORDER_CONSTANT))
             reaches.append(min(reach / 2**level + 1.5, side / 2 + 0.49))
     sides = np.array([len(level) for level in levels])
-    index = np.rec.fromarrays([np.cumsum(sides**2) - sides**2, sides, reaches], _LEVEL)
+    sizes = np.rec.fromarrays([np.cumsum(sides**2) - sides**2, sides, reaches], _LEVEL)
     texels = np.concatenate([level.ravel() for level in levels], dtype=np.float32)
-    return _Atlas(texels, np.asarray(index).reshape(-1, _LEVELS))
+    return _Atlas(texels, np.asarray(sizes).reshape(-1, _LEVELS))
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
@@ -122,7 +122,7 @@ def _absorb(
     centres_px: Floats,
     axes: Floats,
     texels: Image,
-    index: NDArray[np.void],
+    sizes: NDArray[np.void],
 ) -> None:
     """Take each stamp's absorbance from the natural logarithm of the transmittance."""
     height, width, _ = logarithm.shape
@@ -134,8 +134,8 @@ def _absorb(
         top, bottom = max(int(centre_y - reach_px), 0), min(int(centre_y + reach_px) + 1, height)
         if top >= bottom:
             continue
-        chosen, ux, uy, vx, vy = _texel_steps(item["to_sprite"], axes, index[item["sprite"]])
-        level = index[item["sprite"], chosen]
+        chosen, ux, uy, vx, vy = _texel_steps(item["to_sprite"], axes, sizes[item["sprite"]])
+        level = sizes[item["sprite"], chosen]
         sprite, side, middle = texels[level["start"] :], level["side"], (level["side"] - 1) / 2
         red, green, blue = item["density"] * np.float32(math.log(10))
         for y in range(top, bottom):

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Image = NDArray[np.float32]
+Image = NDArray[Any]
+"""Of float32. OpenCV's annotations do not carry the type through."""
 
 
 def rotation(degrees: float) -> Floats:

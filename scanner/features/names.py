@@ -35,6 +35,20 @@ TEXTURE_FEATURES = (
 NUCLEAR_FEATURES = SHAPE_FEATURES + TEXTURE_FEATURES
 """The 28 of Su et al. (2016)."""
 
-CONTEXT_FEATURES = ("density_od", "iod_um2")
+CONTEXT_FEATURES = (
+    "density_od",
+    "peak_od",
+    "iod_um2",
+    "edge_od",
+    "redness",
+    "yellowness",
+    "ring_od",
+    "ring_spread_od",
+    "cytoplasm_um",
+    "crowding",
+    "relative_area",
+    "relative_density",
+)
+"""An object's stain and surroundings; docs/method.md defines them."""
 
 FEATURES = NUCLEAR_FEATURES + CONTEXT_FEATURES

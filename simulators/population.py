@@ -74,9 +74,10 @@ def populate(settings: SpecimenSettings, rng: Generator) -> Population:
         ]
     )
     centres_um += settings.offset_um
-    ploidy = _ploidy(rng, types)
+    size = rng.normal(size=len(types)).clip(-2.5, 2.5)
+    ploidy = _ploidy(rng, types, size)
     median_um, spread = _NUCLEUS_UM[types].T
-    radii_um = median_um * np.exp(spread * rng.normal(size=len(types)).clip(-2.5, 2.5))
+    radii_um = median_um * np.exp(spread * size)
     radii_um[(ploidy == 2) & (types == CellType.INTERMEDIATE)] *= 1.22
     dna_index = ploidy * np.exp(settings.dna_cv * rng.normal(size=len(types)))
     kept = np.hypot(*(centres_um - settings.offset_um).T) <= spot_um
@@ -104,12 +105,14 @@ def _scatter(
     return np.column_stack([points.real, points.imag])
 
 
-def _ploidy(rng: Generator, types: NDArray[np.int64]) -> Floats:
-    """Normal cells are diploid, or now and then tetraploid. Abnormal ones share a stemline."""
+def _ploidy(rng: Generator, types: NDArray[np.int64], size: Floats) -> Floats:
+    """Normal cells are diploid, or now and then tetraploid. Abnormal ones share a stemline,
+    which all but the smallest have doubled.
+    """
     ploidy = np.where(types == CellType.DEBRIS, 0.0, 1.0)
     ploidy[(types == CellType.INTERMEDIATE) & (rng.random(len(types)) < _TETRAPLOID_SHARE)] = 2
     stemline = rng.uniform(1.4, 1.7)
-    doubled = np.where(rng.random(len(types)) < 0.7, 2, 1)
+    doubled = np.where(size > -0.5, 2, 1)
     aneuploid = stemline * doubled * np.exp(0.08 * rng.normal(size=len(types)))
     return np.where(is_abnormal(types), aneuploid, ploidy)
 

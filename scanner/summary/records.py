@@ -23,6 +23,12 @@ CELL_FIELDS = np.dtype(
         ("iod_um2", np.float32),
         ("convexity", np.float32),
         ("anisometry", np.float32),
+        ("cascade_score", np.float64),
+        ("peak_od", np.float32),
+        ("ring_od", np.float32),
+        ("ring_spread_od", np.float32),
+        ("mean", np.float32),
+        ("deviation", np.float32),
     ]
 )
 """The columns of the store's `cells` table that summing up reads."""

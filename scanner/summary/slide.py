@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scanner.screening.recipe import Recipe
-from scanner.summary.records import Cells, Findings, ScreenedTile, SlideSummary
-from scanner.summary.triage import triage
-from scanner.vocabulary import KINDS, Kind, Status
+from scanner.summary.ploidy import triage_by_dna
+from scanner.summary.records import Cells, DnaScores, Findings, ScreenedTile, SlideSummary
+from scanner.summary.triage import Triage, triage
+from scanner.vocabulary import KINDS, Kind, Stain, Status
 
 ADEQUATE_EPITHELIAL_CELLS = 5000
 """The Bethesda system's minimum for a liquid-based preparation."""
@@ -20,7 +21,7 @@ def summarize(findings: Findings, recipe: Recipe) -> SlideSummary:
     shifts_um, positions_um, is_duplicate = _count_once(findings.tiles)
     distinct = np.flatnonzero(~is_duplicate)
     cells = findings.cells[distinct]
-    ranked = triage(cells, positions_um[distinct], findings.tiles, recipe)
+    ranked, dna = _rank(findings, distinct, positions_um[distinct], recipe)
 
     is_flagged = np.zeros(len(is_duplicate), bool)
     is_flagged[distinct] = ranked.is_flagged
@@ -45,7 +46,26 @@ def summarize(findings: Findings, recipe: Recipe) -> SlideSummary:
         is_duplicate=is_duplicate,
         is_flagged=is_flagged,
         gallery=distinct[ranked.gallery],
+        dna=dna,
     )
+
+
+def _rank(
+    findings: Findings,
+    distinct: NDArray[np.intp],
+    positions_um: NDArray[np.float64],
+    recipe: Recipe,
+) -> tuple[Triage, DnaScores | None]:
+    """A Pap slide by its cells' scores, and a Feulgen slide by their DNA."""
+    cells, tiles = findings.cells[distinct], findings.tiles
+    if recipe.settings.stain is not Stain.FEULGEN:
+        return triage(cells, positions_um, tiles, recipe), None
+    depths_um = [tile.depth_um(tile.cells["x_px"], tile.cells["y_px"]) for tile in tiles]
+    edge_um = np.concatenate([np.empty(0), *depths_um])[distinct]
+    ranked, measured = triage_by_dna(cells, positions_um, edge_um, tiles, recipe)
+    every = DnaScores(np.full(len(findings.cells), np.nan), np.zeros(len(findings.cells)))
+    every.index[distinct], every.score[distinct] = measured
+    return ranked, every
 
 
 def _count_once(

@@ -1,0 +1,149 @@
+"""DNA content on a Feulgen slide: each nucleus's stain against the slide's own diploid cells."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scanner.profile.dna import DnaSettings
+from scanner.summary.records import Cells, ScreenedTile
+from scanner.vocabulary import KINDS, Kind
+
+Mask = NDArray[np.bool_]
+
+DIPLOID_C = 2.0
+
+# One nucleus, lying alone.
+_MIN_CONVEXITY = 0.95
+_MAX_ANISOMETRY = 2.0
+_MAX_RING_SPREAD_OD = 0.03
+_MAX_UNEVENNESS = 1.45
+"""Against the reference cells'. Where two nuclei overlap, the stain is twice as thick."""
+_MIN_INDEX = 0.5
+_EDGE_MARGIN_UM = 3.0
+
+# A fit stain and exposure.
+_NUCLEUS_UM2 = 30.0
+_MAX_CYTOPLASM_OD = 0.06
+_BLACK_OD = 1.7
+_MAX_SATURATED_SHARE = 0.05
+_SATURATED_LEVEL = 254
+
+_PEAK_WIDTH = 0.25
+"""In the logarithm of the stain, to each side of the diploid peak."""
+
+
+class WithheldError(Exception):
+    """No index can be trusted on this slide. The message has the reason and the remedy."""
+
+
+@dataclass(frozen=True)
+class DnaContent:
+    apparent_index: NDArray[np.float64]
+    """For every object. It is a DNA index only where `is_single`."""
+    is_single: Mask
+    reference_cells: int
+    reference_cv: float
+    reference_iod_um2: float
+
+    @property
+    def index(self) -> NDArray[np.float64]:
+        return np.where(self.is_single, self.apparent_index, np.nan)
+
+
+def measure_dna(
+    cells: Cells, edge_um: NDArray[Any], tiles: list[ScreenedTile], settings: DnaSettings
+) -> DnaContent:
+    """`edge_um` is each cell's distance from the edge of its tile. Raises `WithheldError`."""
+    _check_exposure(tiles)
+    reach_um = np.sqrt(cells["area_um2"] * cells["anisometry"] / np.pi) + _EDGE_MARGIN_UM
+    is_round = _is_round(cells) & (edge_um > reach_um)
+    _check_stain(cells[is_round])
+    is_alone = is_round & (cells["ring_spread_od"] < _MAX_RING_SPREAD_OD)
+    reference = _reference_cells(cells[is_alone], settings)
+    diploid_iod_um2 = float(np.median(reference["iod_um2"]))
+    index = np.maximum(cells["iod_um2"], 0).astype(np.float64) / diploid_iod_um2
+    is_even = _unevenness(cells) < _MAX_UNEVENNESS * np.median(_unevenness(reference))
+    return DnaContent(
+        index,
+        is_single=is_alone & is_even & (index > _MIN_INDEX),
+        reference_cells=len(reference),
+        reference_cv=_robust_cv(reference["iod_um2"]),
+        reference_iod_um2=diploid_iod_um2,
+    )
+
+
+def _is_round(cells: Cells) -> Mask:
+    return (
+        ~cells["clump"]
+        & (cells["convexity"] > _MIN_CONVEXITY)
+        & (cells["anisometry"] < _MAX_ANISOMETRY)
+        & (cells["iod_um2"] > 0)
+    )
+
+
+def _unevenness(cells: Cells) -> NDArray[Any]:
+    """The spread of optical density within a nucleus, against its mean."""
+    spread_od = cells["deviation"] / np.maximum(cells["mean"], 1) / np.log(10)
+    return spread_od / np.maximum(cells["density_od"], 0.01)
+
+
+def _check_exposure(tiles: list[ScreenedTile]) -> None:
+    clipped = [tile.evidence["white_level"] >= _SATURATED_LEVEL for tile in tiles]
+    if sum(clipped) > _MAX_SATURATED_SHARE * len(tiles):
+        raise WithheldError(
+            f"the blank glass is saturated in {sum(clipped)} of {len(tiles)} images. "
+            "Take them again with less light."
+        )
+
+
+def _check_stain(nuclei: Cells) -> None:
+    large = nuclei[nuclei["area_um2"] > _NUCLEUS_UM2]
+    if len(large) and np.quantile(large["ring_od"], 0.75) > _MAX_CYTOPLASM_OD:
+        raise WithheldError(
+            "the cytoplasm is stained, so this is not a Feulgen slide. "
+            "If it is a Pap slide, analyse it with analysis.stain=pap."
+        )
+    if (nuclei["peak_od"] > _BLACK_OD).sum() > _MAX_SATURATED_SHARE * len(nuclei):
+        raise WithheldError(
+            "the nuclei are too dark for the camera to measure. Check the staining."
+        )
+
+
+def _reference_cells(nuclei: Cells, settings: DnaSettings) -> Cells:
+    """The larger epithelial nuclei of the diploid peak: small, dense ones read low."""
+    nuclei = nuclei[nuclei["kind"] != KINDS.index(Kind.JUNK)]
+    stain = np.log(nuclei["iod_um2"])
+    is_diploid = np.abs(stain - _lowest_peak(stain)) < _PEAK_WIDTH
+    diploid = nuclei[is_diploid & (nuclei["kind"] == KINDS.index(Kind.EPITHELIAL))]
+    reference = diploid[np.argsort(diploid["area_um2"], kind="stable")[len(diploid) // 2 :]]
+    if len(reference) < settings.min_reference_cells:
+        raise WithheldError(
+            f"only {len(reference)} reference cells were found, and it takes "
+            f"{settings.min_reference_cells}. Scan more of the slide, or prepare it again."
+        )
+    if (cv := _robust_cv(reference["iod_um2"])) > settings.max_reference_cv:
+        raise WithheldError(
+            f"the reference cells vary by {cv:.1%}, and the limit is {settings.max_reference_cv:.1%}. "
+            "Check the staining, the focus and the calibration."
+        )
+    return reference
+
+
+def _lowest_peak(stain: NDArray[Any]) -> float:
+    """Not the highest, which on a very abnormal slide is the aneuploid stemline."""
+    if not len(stain):
+        return 0.0
+    ordered = np.sort(stain)
+    beyond = np.searchsorted(ordered, ordered + _PEAK_WIDTH)
+    neighbours = beyond - np.arange(len(ordered))
+    first = int(np.argmax(neighbours >= neighbours.max() / 4))
+    start = first + int(neighbours[first : beyond[first]].argmax())
+    return float(np.median(ordered[start : beyond[start]]))
+
+
+def _robust_cv(values: NDArray[Any]) -> float:
+    """From the quartiles, so that a few overlaps or fragments do not count."""
+    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
+    return float((high - low) / 1.349 / middle)

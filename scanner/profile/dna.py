@@ -1,4 +1,4 @@
-"""The `analysis.dna` table of a profile: the limits of DNA cytometry, which labs set differently."""
+"""The `analysis.dna` table of a profile: limits that labs set differently."""
 
 from pydantic import BaseModel, ConfigDict, Field
 

@@ -125,8 +125,8 @@ def _reference_cells(nuclei: Cells, settings: DnaSettings) -> Cells:
         )
     if (cv := _robust_cv(reference["iod_um2"])) > settings.max_reference_cv:
         raise WithheldError(
-            f"the reference cells vary by {cv:.1%}, and the limit is {settings.max_reference_cv:.1%}. "
-            "Check the staining, the focus and the calibration."
+            f"the reference cells vary by {cv:.1%}, and the limit is "
+            f"{settings.max_reference_cv:.1%}. Check the staining, the focus and the calibration."
         )
     return reference
 

@@ -111,7 +111,7 @@ def _notes(figures: dict[str, Any]) -> list[str]:
     ]
     if excluded := figures["excluded_above_5c"]:
         notes.append(
-            f"Not counted: {excluded:,} overlapping, cut or misshapen objects with over 5c of stain. "
-            "They are listed after the flagged cells."
+            f"Not counted: {excluded:,} overlapping, cut or misshapen objects with over 5c of "
+            "stain. They are listed after the flagged cells."
         )
     return notes

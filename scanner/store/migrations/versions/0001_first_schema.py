@@ -108,6 +108,24 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_scans_slide_id"), "scans", ["slide_id"], unique=False)
     op.create_table(
+        "images",
+        sa.Column("scan_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("file_bytes", sa.Integer(), nullable=False),
+        sa.Column("width_px", sa.Integer(), nullable=False),
+        sa.Column("height_px", sa.Integer(), nullable=False),
+        sa.Column("xx", sa.Float(), nullable=False),
+        sa.Column("xy", sa.Float(), nullable=False),
+        sa.Column("x0", sa.Float(), nullable=False),
+        sa.Column("yx", sa.Float(), nullable=False),
+        sa.Column("yy", sa.Float(), nullable=False),
+        sa.Column("y0", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["scan_id"], ["scans.id"], name=op.f("fk_images_scan_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("scan_id", "name", name=op.f("pk_images")),
+    )
+    op.create_table(
         "runs",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("scan_id", sa.Integer(), nullable=False),

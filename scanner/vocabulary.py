@@ -24,3 +24,7 @@ class Status(StrEnum):
     UNFAMILIAR = "unfamiliar"
     SCANT = "scant"
     COMPLETE = "complete"
+
+
+SIMULATED_NOTICE = "Simulated by papscan: not a patient's specimen."
+"""Written into every export of a simulated scan, and recognised when one is imported."""

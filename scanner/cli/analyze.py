@@ -1,24 +1,43 @@
 """`papscan analyze`."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from scanner.cli.common import ProfileOption, SetOption, StoreOption, conclude, progress_bars
+from scanner.errors import InputError
+from scanner.vocabulary import Status
 
 app = typer.Typer()
+
+_HOW_TO_FINISH = (
+    "To finish it, put good files in their place and repeat the command with --resume; "
+    "or screen the slide without them with --rescan."
+)
 
 
 @app.command()
 def analyze(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Images, or folders.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Images, whole-slide files, or folders of them."),
+    ],
     slide: Annotated[
         str, typer.Option("--slide", metavar="SLIDE", help="The barcode to file them under.")
     ],
     um_per_px: Annotated[
-        float | None, typer.Option(metavar="N", help="The pixel size, in micrometres.")
+        float | None,
+        typer.Option(metavar="N", help="The pixel size in micrometres; else the files' own."),
     ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Finish an import that stopped or had bad files.")
+    ] = False,
+    rescan: Annotated[
+        bool, typer.Option("--rescan", help="Add a new scan to a slide that has one.")
+    ] = False,
     profile: ProfileOption = None,
     overrides: SetOption = None,
     store: StoreOption = None,
@@ -26,9 +45,14 @@ def analyze(
     """Screen existing images of one slide."""
     from scanner.profile.loading import load_analysis_settings
     from scanner.store.database import Store
-    from scanner.workflows.importing import analyze_images
+    from scanner.workflows.importing import analyze_images, resume_import
 
+    if resume and rescan:
+        raise InputError("--resume finishes a scan, and --rescan starts one.", "Give only one.")
     settings = load_analysis_settings(profile, overrides or ())
-    with Store(store) as opened, progress_bars() as progress:
-        result = analyze_images(opened, paths, slide, um_per_px, settings, progress=progress)
+    job = resume_import if resume else partial(analyze_images, rescan=rescan)
+    with Store(store, create=not resume) as opened, progress_bars() as progress:
+        result = job(opened, paths, slide, um_per_px, settings, progress=progress)
+    if result.status is Status.INCOMPLETE:
+        result = replace(result, notes=[*result.notes, _HOW_TO_FINISH])
     conclude(result)

@@ -28,9 +28,7 @@ _JPEG_DAMAGE = re.compile(r"Premature end|Corrupt JPEG data: (?!\d{1,2} extraneo
 
 def encode(pixels: Pixels, lossless: bool = False) -> tuple[bytes, str]:
     """Encode RGB or grey pixels; return the bytes and their file ending."""
-    suffix, options = (
-        (".png", ()) if lossless else (".jpg", (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))
-    )
+    suffix, options = (".png", ()) if lossless else (".jpg", _jpeg_options(pixels))
     ordered = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
     return cv2.imencode(suffix, ordered, options)[1].tobytes(), suffix
 
@@ -47,19 +45,14 @@ def decode(data: bytes) -> Pixels:
         return to_rgb_or_grey(decoders[suffix_of(data)](data))
 
 
-def decode_reduced(data: bytes, factor: int) -> Pixels:
-    """Like `decode`, at 1/`factor` of the size, rounded up. A JPEG skips most of the work."""
-    if factor == 1:
-        return decode(data)
+def decode_to_size(data: bytes, width_px: int, height_px: int) -> Pixels:
+    """Like `decode`, reduced to that size. A JPEG skips most of the work."""
+    is_jpeg = suffix_of(data) == ".jpg"
     with explaining_image_faults():
-        if suffix_of(data) == ".jpg":
-            width_px, height_px = open_header(io.BytesIO(data), ".jpg").size
-            pixels = _decode_jpeg(data, -(-width_px // factor), -(-height_px // factor))
-        else:
-            pixels = decode(data)
-            height_px, width_px = pixels.shape[:2]
-    size = (-(-width_px // factor), -(-height_px // factor))
-    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+        pixels = _decode_jpeg(data, width_px, height_px) if is_jpeg else decode(data)
+    if pixels.shape[:2] == (height_px, width_px):
+        return pixels
+    return np.asarray(cv2.resize(pixels, (width_px, height_px), interpolation=cv2.INTER_AREA))
 
 
 def suffix_of(data: bytes) -> str:
@@ -78,6 +71,12 @@ def open_header(stream: BinaryIO, suffix: str) -> "ImageFile":
     from PIL.PngImagePlugin import PngImageFile
 
     return {".jpg": JpegImageFile, ".png": PngImageFile, ".bmp": BmpImageFile}[suffix](stream)
+
+
+def _jpeg_options(pixels: Pixels) -> tuple[int, ...]:
+    """A restart marker after each row of blocks lets a crop be decoded without the rest."""
+    blocks_a_row = -(-pixels.shape[1] // (16 if pixels.ndim == 3 else 8))
+    return cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY, cv2.IMWRITE_JPEG_RST_INTERVAL, blocks_a_row
 
 
 def _decode_jpeg(data: bytes, min_width_px: int = 0, min_height_px: int = 0) -> Pixels:

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from scanner.errors import PapscanError
 from scanner.geometry import Transform
-from scanner.imaging.codec import decode_reduced
+from scanner.imaging.codec import decode_to_size
+from scanner.imaging.samples import Pixels
 
 UNSCANNED_RGB = (205, 205, 205)
 """Where no tile was planned."""
@@ -26,8 +27,6 @@ MISSING_RGB = ((90, 90, 90), (255, 176, 0))
 _STRIPE_PX = 16
 _CACHE_BYTES = 200_000_000
 
-Pixels = NDArray[np.uint8]
-
 
 @dataclass(frozen=True)
 class PlacedTile:
@@ -35,27 +34,32 @@ class PlacedTile:
     """From its pixels to micrometres on the slide."""
     width_px: int
     height_px: int
-    read: Callable[[], bytes] | None
-    """Gives the encoded tile, or raises a PapscanError. None if there is no tile to read."""
+    read: Callable[[int], bytes] | None
+    """Gives the encoded tile, which it may reduce by up to that factor, or raises a PapscanError.
+
+    None if there is no tile to read.
+    """
 
 
 class Mosaic:
     """The smallest upright picture that holds every tile, at the finest tile's pixel size.
 
-    Threads may share it. Recently used tiles stay decoded, up to `cache_bytes`.
+    It also spans the `frames`, which are never drawn. Threads may share it, and recently used
+    tiles stay decoded.
     """
 
-    def __init__(self, tiles: Sequence[PlacedTile], cache_bytes: int = _CACHE_BYTES) -> None:
+    def __init__(self, tiles: Sequence[PlacedTile], frames: Sequence[PlacedTile] = ()) -> None:
         self._tiles = tiles
-        self._cache = _Cache(cache_bytes)
+        self._cache = _Cache(_CACHE_BYTES)
         self.um_per_px = min(tile.placement.scale for tile in tiles)
         unshifted = Transform.similarity(1 / self.um_per_px)
-        boxes = np.array([_box(tile, tile.placement.then(unshifted)) for tile in tiles])
+        boxes = np.array([_box(tile, tile.placement.then(unshifted)) for tile in (*tiles, *frames)])
         corner = boxes[:, :2].min(axis=0)
-        self._boxes = boxes - np.tile(corner, 2)
+        boxes -= np.tile(corner, 2)
+        self._boxes = boxes[: len(tiles)]
         self.to_px = unshifted.shifted(*(-0.5 - corner).tolist())
         """From micrometres on the slide to its pixels; (0, 0) is the first pixel's centre."""
-        extent = np.ceil(self._boxes[:, 2:].max(axis=0) - 1e-3)
+        extent = np.ceil(boxes[:, 2:].max(axis=0) - 1e-3)
         self.width_px, self.height_px = int(extent[0]), int(extent[1])
         self.unreadable: set[int] = set()
         """The tiles, by index, that could not be read when they were drawn."""
@@ -112,11 +116,12 @@ class Mosaic:
     def _pixels(self, index: int, shrink: float) -> Pixels | None:
         """The tile, reduced by the largest power of two that loses no wanted detail."""
         reduction = 2 ** max(0, math.floor(math.log2(shrink) + 0.01))
-        read = self._tiles[index].read
+        tile = self._tiles[index]
+        size_px = (math.ceil(tile.width_px / reduction), math.ceil(tile.height_px / reduction))
         try:
-            if read:
+            if read := tile.read:
                 return self._cache.get(
-                    (index, reduction), lambda: decode_reduced(read(), reduction)
+                    (index, reduction), lambda: decode_to_size(read(reduction), *size_px)
                 )
         except PapscanError:
             self.unreadable.add(index)

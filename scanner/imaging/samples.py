@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -32,9 +33,10 @@ def to_8_bits(samples: NDArray[Any], bits: int) -> Pixels:
 def to_rgb_or_grey(pixels: Pixels) -> Pixels:
     """Drop alpha, showing what is wholly transparent as bare glass; grey in colour is grey."""
     if _has_alpha(pixels):
-        pixels, transparent = pixels[..., :-1].copy(), pixels[..., -1] == 0
-        if not transparent.all():  # some cameras leave the fourth byte at zero
-            pixels[transparent] = 255
+        *colours, alpha = cv2.split(pixels)
+        pixels = np.asarray(cv2.merge(colours))
+        if 0 < cv2.countNonZero(alpha) < alpha.size:  # some cameras leave the fourth byte at zero
+            pixels[alpha == 0] = 255
     if pixels.ndim == 3 and _is_grey(pixels[::16, ::16]) and _is_grey(pixels):
         pixels = pixels[..., 0]
     return np.require(pixels, requirements=("C", "W"))

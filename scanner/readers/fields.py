@@ -1,86 +1,81 @@
-"""Loose image files, each one field of a slide."""
+"""Making the planned tiles of one picture."""
 
-import math
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-from natsort import natsorted
-from PIL import Image
+import cv2
+import numpy as np
 
-from scanner.errors import ImageError, InputError
 from scanner.geometry import Transform
-from scanner.tiles import Site, Take
+from scanner.imaging.codec import encode, suffix_of
+from scanner.imaging.faults import explaining_image_faults
+from scanner.imaging.previews import thumbnail
+from scanner.imaging.samples import Pixels
+from scanner.readers.imported import ImportedImage
+from scanner.readers.sources import Box, Raster, Source
+from scanner.tiles import Take
 
-SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
-UM_PER_PX_RANGE = (0.05, 10.0)
-"""Wider than any light microscope's."""
-
-_GAP_UM = 100.0
+_GLANCE_UM_PER_PX = 4.1
+"""The coarsest view in which a lymphocyte still darkens a whole pixel."""
+_SPECK_UM = 48.0
+_SPECK_CONTRAST = 0.05
+_NOISE_LEVELS = 5
 
 
 @dataclass(frozen=True)
-class Field:
-    site: Site
-    path: Path
-    um_per_px: float
+class FieldReader:
+    """Threads may share it."""
 
-    def read(self) -> Take:
-        width_px, height_px = _size_px(self.path)
-        half_um = self.um_per_px / 2
-        corner_um = (self.site.x_um - width_px * half_um, self.site.y_um - height_px * half_um)
-        placement = Transform.similarity(self.um_per_px).shifted(*corner_um)
-        data, suffix = self.path.read_bytes(), self.path.suffix.lower()
-        return Take(self.site.number, data, suffix, width_px, height_px, placement)
+    source: Source
+    image: ImportedImage
+    raster: Raster | None
+    """None if the file's own bytes are the tile."""
+    lossless: bool
 
-
-def plan_fields(paths: list[Path], um_per_px: float | None) -> list[Field]:
-    """Lay the files out in a grid with gaps, since their true places are unknown."""
-    files = _find_files(paths)
-    scale = _check_pixel_size(um_per_px)
-    sizes_um = [[side * scale for side in _size_if_readable(file)] for file in files]
-    pitch_um = [max(sides) + _GAP_UM for sides in zip(*sizes_um, strict=True)]
-    columns = math.ceil(math.sqrt(len(files)))
-    fields = []
-    for index, (file, (width_um, height_um)) in enumerate(zip(files, sizes_um, strict=True)):
-        row, column = divmod(index, columns)
-        centre_um = (column * pitch_um[0] + width_um / 2, row * pitch_um[1] + height_um / 2)
-        fields.append(Field(Site(index + 1, *centre_um, file.name), file, scale))
-    return fields
+    def read(self, site_number: int, box: Box) -> Take | None:
+        """The tile, or None if it is a part of a large picture that shows only glass."""
+        placement = Transform(x0=box.left_px, y0=box.top_px).then(self.image.placement)
+        with explaining_image_faults():
+            if self.raster is None:
+                data = self.source.path.read_bytes()
+                return Take(site_number, data, suffix_of(data), *box[2:], placement)
+            if self.source.fits_one_tile:
+                pixels = self.raster.read(box)
+            elif (pixels := _unless_empty(self.raster, box, placement.scale)) is None:
+                return None
+        encoded = encode(pixels, self.lossless)
+        return Take(site_number, *encoded, *box[2:], placement, thumbnail=thumbnail(pixels))
 
 
-def _find_files(paths: list[Path]) -> list[Path]:
-    files: list[Path] = []
-    for path in paths:
-        if path.is_dir():
-            files += natsorted(f for f in path.rglob("*") if f.suffix.lower() in SUFFIXES)
-        elif path.exists():
-            files.append(path)
-        else:
-            raise InputError(f"{path} does not exist.", "Check the name.")
-    if not files:
-        raise InputError("There are no images there.", f"Give files ending {', '.join(SUFFIXES)}.")
-    return files
+@contextmanager
+def reading(source: Source, image: ImportedImage, lossless: bool) -> Iterator[FieldReader]:
+    """A field stays as it is. Tiles cut from a lossless picture are lossless too."""
+    if source.is_whole_file and source.fits_one_tile:
+        yield FieldReader(source, image, None, True)
+        return
+    with explaining_image_faults():
+        raster = source.open()
+    with closing(raster):
+        yield FieldReader(source, image, raster, lossless or not source.lossy)
 
 
-def _check_pixel_size(um_per_px: float | None) -> float:
-    remedy = "Give --um-per-px: the camera's pixel pitch over the magnification, such as 0.55."
-    if um_per_px is None:
-        raise InputError("The pixel size is unknown.", remedy)
-    if not UM_PER_PX_RANGE[0] <= um_per_px <= UM_PER_PX_RANGE[1]:
-        raise InputError(f"No microscope has a pixel size of {um_per_px:g} um.", remedy)
-    return um_per_px
+def _unless_empty(raster: Raster, box: Box, um_per_px: float) -> Pixels | None:
+    scales = [um_per_px * downsample for downsample in raster.downsamples]
+    glance = max((scale for scale in scales if scale <= _GLANCE_UM_PER_PX), default=um_per_px)
+    level = scales.index(glance)
+    pixels = raster.read(box, level)
+    if _is_bare_glass(pixels, glance):
+        return None
+    return raster.read(box) if level else pixels
 
 
-def _size_px(path: Path) -> tuple[int, int]:
-    try:
-        with Image.open(path) as image:
-            return image.size
-    except OSError as error:
-        raise ImageError("It cannot be read as an image.", "Copy or save it again.") from error
-
-
-def _size_if_readable(path: Path) -> tuple[int, int]:
-    try:
-        return _size_px(path)
-    except ImageError:
-        return 0, 0
+def _is_bare_glass(pixels: Pixels, um_per_px: float) -> bool:
+    """True unless some speck is darker than its surroundings. One faint nucleus keeps a tile."""
+    factor = max(1, min(int(_GLANCE_UM_PER_PX / 2 / um_per_px), *pixels.shape[:2]))
+    small = cv2.resize(pixels, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+    side = int(_SPECK_UM / (um_per_px * factor)) | 1
+    ground = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
+    dips = cv2.subtract(ground, small)
+    limits = np.maximum(cv2.convertScaleAbs(ground, alpha=_SPECK_CONTRAST), _NOISE_LEVELS)
+    return not (dips > limits).any()

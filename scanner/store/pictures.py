@@ -7,10 +7,14 @@ from sqlalchemy import select
 from scanner.errors import NotFoundError
 from scanner.geometry import Transform
 from scanner.imaging.mosaic import Mosaic, PlacedTile
+from scanner.imaging.previews import THUMBNAIL_REDUCTION
+from scanner.readers.imported import ImportedImage
 from scanner.store.database import Store
+from scanner.store.imports import imported_images
 from scanner.store.scans import planned_sites
 from scanner.store.schema.results import screenings
 from scanner.store.schema.upkeep import remnants
+from scanner.store.thumbnails import read_thumbnail
 from scanner.store.tiles import Tile, current_tiles, read_tile
 from scanner.tiles import Site
 
@@ -27,30 +31,49 @@ def open_mosaic(store: Store, scan_id: int, run_id: int | None) -> Mosaic:
     tiles = current_tiles(store, scan_id)
     if not tiles:
         raise NotFoundError("The slide has no tiles to show.", "Scan or analyze it again.")
-    shifts_um = tile_shifts_um(store, run_id)
+    placements = tile_placements(store, scan_id, run_id)
     placed = [
-        PlacedTile(
-            tile.placement.shifted(*shifts_um.get(tile.id, (0.0, 0.0))),
-            tile.width_px,
-            tile.height_px,
-            partial(read_picture, store, tile),
-        )
+        PlacedTile(placements[tile.id], tile.width_px, tile.height_px, partial(_read, store, tile))
         for tile in tiles
     ]
+    images = imported_images(store, scan_id)
+    frames = [PlacedTile(i.placement, i.width_px, i.height_px, None) for i in images.values()]
     taken = {tile.site_number for tile in tiles}
-    untaken = [site for site in planned_sites(store, scan_id) if site.number not in taken]
-    return Mosaic(placed + [_gap(site, like=tiles[0]) for site in untaken])
+    for site in planned_sites(store, scan_id):
+        if site.number not in taken and (site.image is None or site.image in images):
+            placed.append(_gap(site, images.get(site.image or ""), like=tiles[0]))
+    return Mosaic(placed, frames)
 
 
-def tile_shifts_um(store: Store, run_id: int | None) -> dict[int, tuple[float, float]]:
-    """What registering the overlaps added to each tile's placement, by tile id."""
+def tile_placements(store: Store, scan_id: int, run_id: int | None) -> dict[int, Transform]:
+    """Where the run's overlaps put each tile, by id. Tiles cut from one picture need no shift."""
+    tiles, sites = current_tiles(store, scan_id), planned_sites(store, scan_id)
+    cut = {site.image for site in sites if site.offset_x_px or site.offset_y_px}
+    exact = {site.number for site in sites if site.image in cut}
     query = select(screenings.c.tile_id, screenings.c.shift_x_um, screenings.c.shift_y_um)
     with store.read() as db:
         rows = db.execute(query.where(screenings.c.run_id == run_id))
-        return {tile_id: (x_um, y_um) for tile_id, x_um, y_um in rows}
+        shifts_um = {tile_id: (x_um, y_um) for tile_id, x_um, y_um in rows}
+    return {
+        tile.id: tile.placement
+        if tile.site_number in exact
+        else tile.placement.shifted(*shifts_um.get(tile.id, (0.0, 0.0)))
+        for tile in tiles
+    }
 
 
-def _gap(site: Site, like: Tile) -> PlacedTile:
-    to_centre = Transform(x0=(1 - like.width_px) / 2, y0=(1 - like.height_px) / 2)
-    placement = to_centre.then(like.placement._replace(x0=site.x_um, y0=site.y_um))
-    return PlacedTile(placement, like.width_px, like.height_px, None)
+def _read(store: Store, tile: Tile, reduction: int) -> bytes:
+    if reduction >= THUMBNAIL_REDUCTION:
+        return read_thumbnail(store, tile)
+    return read_picture(store, tile)
+
+
+def _gap(site: Site, image: ImportedImage | None, like: Tile) -> PlacedTile:
+    """Where the site's tile would be: its part of an imported picture, or a camera's field."""
+    if image is None:
+        to_centre = Transform(x0=(1 - like.width_px) / 2, y0=(1 - like.height_px) / 2)
+        placement = to_centre.then(like.placement._replace(x0=site.x_um, y0=site.y_um))
+        return PlacedTile(placement, like.width_px, like.height_px, None)
+    placement = Transform(x0=site.offset_x_px, y0=site.offset_y_px).then(image.placement)
+    centre_px = placement.inverse()(site.x_um, site.y_um)
+    return PlacedTile(placement, round(2 * centre_px[0] + 1), round(2 * centre_px[1] + 1), None)

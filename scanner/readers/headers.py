@@ -1,0 +1,66 @@
+"""From a file of any format to the pictures in it, without reading their pixels."""
+
+from functools import partial
+from pathlib import Path
+
+from scanner.imaging.codec import open_header, suffix_of
+from scanner.imaging.faults import damaged, explaining_image_faults
+from scanner.readers.finding import WHOLE_SLIDE_SUFFIXES
+from scanner.readers.micromanager import Sidecars
+from scanner.readers.sources import (
+    DecodedRaster,
+    Source,
+    believable_size,
+    check_fits_memory,
+    check_streamable,
+)
+
+_UM_PER_INCH = 25_400
+
+
+class Headers:
+    """Reads one import's files, some of which may belong together."""
+
+    def __init__(self) -> None:
+        self._sidecars = Sidecars()
+        self._dicom_series: set[str] = set()
+
+    def sources_in(self, path: Path) -> list[Source]:
+        with explaining_image_faults():
+            if path.exists() and not path.is_file():
+                raise damaged()
+            sources = self._read(path)
+        for source in sources:
+            check_streamable(source)
+        return sources
+
+    def _read(self, path: Path) -> list[Source]:
+        if path.suffix.lower() not in WHOLE_SLIDE_SUFFIXES:
+            with path.open("rb") as stream:
+                suffix = suffix_of(stream.read(4))
+            if suffix != ".tif":
+                return [_plain_source(path, suffix)]
+
+            from scanner.readers.tiffs import tiff_sources
+
+            if sources := tiff_sources(path, self._sidecars):
+                return sources
+
+        from scanner.readers.whole_slides import whole_slide_sources
+
+        return whole_slide_sources(path, self._dicom_series)
+
+
+def _plain_source(path: Path, suffix: str) -> Source:
+    with path.open("rb") as stream:
+        header = open_header(stream, suffix)
+    check_fits_memory(header.width * header.height)
+    size_um = [_UM_PER_INCH / float(dpi) if dpi else None for dpi in header.info.get("dpi", (0, 0))]
+    return Source(
+        path,
+        header.width,
+        header.height,
+        partial(DecodedRaster, path),
+        um_per_px=believable_size(*size_um),
+        lossy=suffix == ".jpg",
+    )

@@ -30,12 +30,17 @@ _BLACK_OD = 1.7
 _MAX_SATURATED_SHARE = 0.05
 _SATURATED_LEVEL = 254
 
+_MAX_BLUR_SLOPE = 2.0
 _PEAK_WIDTH = 0.25
 """In the logarithm of the stain, to each side of the diploid peak."""
 
 
 class WithheldError(Exception):
     """No index can be trusted on this slide. The message has the reason and the remedy."""
+
+
+class NotFeulgenError(WithheldError):
+    """Nor can the shape of a nucleus, as judged by a model of Feulgen slides."""
 
 
 @dataclass(frozen=True)
@@ -61,16 +66,23 @@ def measure_dna(
     is_round = _is_round(cells) & (edge_um > reach_um)
     _check_stain(cells[is_round])
     is_alone = is_round & (cells["ring_spread_od"] < _MAX_RING_SPREAD_OD)
-    reference = _reference_cells(cells[is_alone], settings)
-    diploid_iod_um2 = float(np.median(reference["iod_um2"]))
-    index = np.maximum(cells["iod_um2"], 0).astype(np.float64) / diploid_iod_um2
+    is_reference = _is_reference(cells, is_alone, settings)
+    reference = cells[is_reference]
+    stain_um2 = np.maximum(cells["iod_um2"], 0) * _blur_correction(cells, reference)
+    diploid_um2 = float(np.median(stain_um2[is_reference]))
+    index = stain_um2 / diploid_um2
+    if (cv := _robust_cv(index[is_reference])) > settings.max_reference_cv:
+        raise WithheldError(
+            f"the reference cells vary by {cv:.1%}, and the limit is "
+            f"{settings.max_reference_cv:.1%}. Check the staining, the focus and the calibration."
+        )
     is_even = _unevenness(cells) < _MAX_UNEVENNESS * np.median(_unevenness(reference))
     return DnaContent(
         index,
         is_single=is_alone & is_even & (index > _MIN_INDEX),
         reference_cells=len(reference),
-        reference_cv=_robust_cv(reference["iod_um2"]),
-        reference_iod_um2=diploid_iod_um2,
+        reference_cv=cv,
+        reference_iod_um2=diploid_um2,
     )
 
 
@@ -101,7 +113,7 @@ def _check_exposure(tiles: list[ScreenedTile]) -> None:
 def _check_stain(nuclei: Cells) -> None:
     large = nuclei[nuclei["area_um2"] > _NUCLEUS_UM2]
     if len(large) and np.quantile(large["ring_od"], 0.75) > _MAX_CYTOPLASM_OD:
-        raise WithheldError(
+        raise NotFeulgenError(
             "the cytoplasm is stained, so this is not a Feulgen slide. "
             "If it is a Pap slide, analyse it with analysis.stain=pap."
         )
@@ -111,24 +123,33 @@ def _check_stain(nuclei: Cells) -> None:
         )
 
 
-def _reference_cells(nuclei: Cells, settings: DnaSettings) -> Cells:
-    """The larger epithelial nuclei of the diploid peak: small, dense ones read low."""
-    nuclei = nuclei[nuclei["kind"] != KINDS.index(Kind.JUNK)]
-    stain = np.log(nuclei["iod_um2"])
-    is_diploid = np.abs(stain - _lowest_peak(stain)) < _PEAK_WIDTH
-    diploid = nuclei[is_diploid & (nuclei["kind"] == KINDS.index(Kind.EPITHELIAL))]
-    reference = diploid[np.argsort(diploid["area_um2"], kind="stable")[len(diploid) // 2 :]]
-    if len(reference) < settings.min_reference_cells:
+def _is_reference(cells: Cells, is_alone: Mask, settings: DnaSettings) -> Mask:
+    """Epithelial nuclei of the diploid peak. Leukocytes help to find it, but may stain less."""
+    stain = np.log(np.maximum(cells["iod_um2"], 1e-3))
+    peak = _lowest_peak(stain[is_alone & (cells["kind"] != KINDS.index(Kind.JUNK))])
+    is_epithelial = cells["kind"] == KINDS.index(Kind.EPITHELIAL)
+    is_reference = is_alone & is_epithelial & (np.abs(stain - peak) < _PEAK_WIDTH)
+    if is_reference.sum() < settings.min_reference_cells:
         raise WithheldError(
-            f"only {len(reference)} reference cells were found, and it takes "
+            f"only {is_reference.sum()} reference cells were found, and it takes "
             f"{settings.min_reference_cells}. Scan more of the slide, or prepare it again."
         )
-    if (cv := _robust_cv(reference["iod_um2"])) > settings.max_reference_cv:
-        raise WithheldError(
-            f"the reference cells vary by {cv:.1%}, and the limit is "
-            f"{settings.max_reference_cv:.1%}. Check the staining, the focus and the calibration."
-        )
-    return reference
+    return is_reference
+
+
+def _blur_correction(cells: Cells, reference: Cells) -> NDArray[np.float64]:
+    """Light that blurs across its edge makes a small, dense nucleus read low.
+
+    The loss goes with density over radius. The reference cells, which all hold the same DNA, show
+    how steeply.
+    """
+
+    def exposed(nuclei: Cells) -> NDArray[np.float64]:
+        return nuclei["density_od"].astype(np.float64) / np.sqrt(nuclei["area_um2"])
+
+    known = exposed(reference) - exposed(reference).mean()
+    slope = known @ np.log(reference["iod_um2"]) / max(known @ known, 1e-9)
+    return np.exp(np.clip(-slope, 0, _MAX_BLUR_SLOPE) * exposed(cells))
 
 
 def _lowest_peak(stain: NDArray[Any]) -> float:

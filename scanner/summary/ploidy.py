@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 
 from scanner.profile.dna import DnaSettings
 from scanner.screening.recipe import Recipe
-from scanner.summary.dna import DIPLOID_C, DnaContent, Mask, WithheldError, measure_dna
+from scanner.summary.dna import (
+    DIPLOID_C,
+    DnaContent,
+    Mask,
+    NotFeulgenError,
+    WithheldError,
+    measure_dna,
+)
 from scanner.summary.records import Cells, DnaScores, ScreenedTile
 from scanner.summary.triage import GALLERY_SIZE, Triage, triage
 from scanner.vocabulary import KINDS, Kind
@@ -31,7 +38,7 @@ def triage_by_dna(
     try:
         content = measure_dna(cells, edge_um, tiles, recipe.settings.dna)
     except WithheldError as reason:
-        return _by_shape_alone(cells, positions_um, tiles, recipe, str(reason))
+        return _by_shape_alone(cells, positions_um, tiles, recipe, reason)
     content_c = DIPLOID_C * content.apparent_index
     # No leukocyte has raised DNA, so the measurement outranks the kind that the model gave.
     is_epithelial = cells["kind"] == KINDS.index(Kind.EPITHELIAL)
@@ -53,12 +60,14 @@ def _by_shape_alone(
     positions_um: NDArray[np.float64],
     tiles: list[ScreenedTile],
     recipe: Recipe,
-    reason: str,
+    reason: WithheldError,
 ) -> tuple[Triage, DnaScores]:
     """With no index, odd nuclei are still shown, and the slide cannot look harmless."""
     cells = cells.copy()
     cells["score"] = cells["cascade_score"]  # An earlier summary may have stored DNA scores.
     ranked = triage(cells, positions_um, tiles, recipe)
+    if isinstance(reason, NotFeulgenError):
+        ranked = Triage(np.zeros(len(cells), bool), 0.0, ranked.gallery)
     withheld = f"The DNA index is withheld: {reason}"
     ranked = replace(
         ranked,

@@ -1,8 +1,9 @@
 """The log of who did what. Entries are only ever added."""
 
 import getpass
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Connection, insert, or_, select
 
@@ -10,7 +11,8 @@ from scanner.store.database import Store
 from scanner.store.schema.people import audit_log
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True)
+class Entry:
     id: int
     at: datetime
     person: str

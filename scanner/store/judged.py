@@ -8,7 +8,7 @@ from sqlalchemy import select
 from scanner.store.database import Store
 from scanner.store.places import Layout, places_of
 from scanner.store.schema.glass import sites, tiles
-from scanner.store.schema.people import place_cells, places
+from scanner.store.schema.people import place_cells, places, verdicts
 from scanner.store.verdicts import Given, gravest_first, select_given, stands
 
 
@@ -28,7 +28,8 @@ class Judged(NamedTuple):
 
 
 def judged_places(store: Store, scan_id: int, run_id: int | None) -> list[Judged]:
-    in_scan = select_given().join(places).join(tiles).join(sites).where(sites.c.scan_id == scan_id)
+    in_scan = select_given().select_from(verdicts.join(places).join(tiles).join(sites))
+    in_scan = in_scan.where(sites.c.scan_id == scan_id)
     links = select(place_cells.c.place_id, place_cells.c.cell_id)
     said = defaultdict(list)
     with store.read() as db:

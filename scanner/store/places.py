@@ -47,17 +47,33 @@ class Layout:
     def in_tiles(self, x_um: float, y_um: float) -> list[Point]:
         """A position on the slide in each tile that shows it, the best take first."""
         points = []
-        for tile, (placement, width, height) in self._tiles.items():
-            reach_um = placement.scale * (width + height)
-            if abs(x_um - placement.x0) < reach_um and abs(y_um - placement.y0) < reach_um:
-                x_px, y_px = placement.inverse()(x_um, y_um)
-                if -0.5 <= x_px < width - 0.5 and -0.5 <= y_px < height - 0.5:
-                    points.append(Point(tile, x_px, y_px))
+        for tile in self.meeting(x_um, y_um, x_um, y_um):
+            placement, width, height = self._tiles[tile]
+            x_px, y_px = placement.inverse()(x_um, y_um)
+            if -0.5 <= x_px < width - 0.5 and -0.5 <= y_px < height - 0.5:
+                points.append(Point(tile, x_px, y_px))
         return points
+
+    def meeting(
+        self, left_um: float, top_um: float, right_um: float, bottom_um: float
+    ) -> list[int]:
+        """The tiles whose bounding boxes meet a box on the slide."""
+        found = []
+        for tile, (to_um, width, height) in self._tiles.items():
+            x_um, y_um = to_um((width - 1) / 2, (height - 1) / 2)
+            dx_um = (abs(to_um.xx) * width + abs(to_um.xy) * height) / 2
+            dy_um = (abs(to_um.yx) * width + abs(to_um.yy) * height) / 2
+            if (
+                left_um - dx_um <= x_um <= right_um + dx_um
+                and top_um - dy_um <= y_um <= bottom_um + dy_um
+            ):
+                found.append(tile)
+        return found
 
 
 def places_of(db: Connection, scan_id: int) -> dict[int, Point]:
-    query = select(places).join(tiles).join(sites).where(sites.c.scan_id == scan_id)
+    query = select(places).select_from(places.join(tiles).join(sites))
+    query = query.where(sites.c.scan_id == scan_id)
     return {place: Point(*point) for place, *point in db.execute(query.order_by(places.c.id))}
 
 

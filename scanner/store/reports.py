@@ -1,7 +1,8 @@
 """Signed reports. A row's content never changes; an amendment is the next version."""
 
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Connection, Select, delete, exists, insert, select
 
@@ -14,7 +15,8 @@ from scanner.store.schema.results import runs
 from scanner.store.terms import Category
 
 
-class Signed(NamedTuple):
+@dataclass(frozen=True)
+class Signed:
     slide: str
     id: int
     version: int
@@ -31,7 +33,8 @@ class Signed(NamedTuple):
         return self.category == Category.NILM
 
 
-class Hold(NamedTuple):
+@dataclass(frozen=True)
+class Hold:
     """A request for a second reviewer. Whoever made it cannot sign the slide."""
 
     person: str
@@ -78,8 +81,13 @@ def add_report(db: Connection, slide_id: int, pictures: list[bytes], **row: Any)
     db.execute(delete(holds).where(holds.c.slide_id == slide_id))
 
 
+def hold_on(store: Store, barcode: str) -> Hold | None:
+    with store.read() as db:
+        return read_hold(db, slide_id_of(db, barcode))
+
+
 def add_hold(db: Connection, slide_id: int, hold: Hold) -> None:
-    db.execute(insert(holds).values(slide_id=slide_id, **hold._asdict()))
+    db.execute(insert(holds).values(slide_id=slide_id, **asdict(hold)))
 
 
 def read_hold(db: Connection, slide_id: int) -> Hold | None:
@@ -91,5 +99,5 @@ def read_hold(db: Connection, slide_id: int) -> Hold | None:
 def _select() -> Select[Any]:
     return select(
         *(slides.c.barcode, reports.c.id, reports.c.version, reports.c.run_id, runs.c.scan_id),
-        *(reports.c[name] for name in Signed._fields[5:]),
+        *(reports.c[field.name] for field in fields(Signed)[5:]),
     ).select_from(reports.join(slides).outerjoin(runs, runs.c.id == reports.c.run_id))

@@ -1,8 +1,9 @@
 """Verdicts. They are only ever added, and each person's newest on a place stands."""
 
 import math
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, case, exists, insert, select
 
@@ -20,7 +21,8 @@ WITHDRAWN = "withdrawn"
 _VERDICTS_IN_SCANS = verdicts.join(places).join(tiles).join(sites).join(scans)
 
 
-class Given(NamedTuple):
+@dataclass(frozen=True)
+class Given:
     """One entry in a place's history."""
 
     place: int
@@ -84,7 +86,7 @@ def verdict_history(store: Store, place_id: int) -> list[Given]:
 
 def select_given() -> Select[Any]:
     """Rows for `Given`, oldest first."""
-    columns = (verdicts.c[name] for name in Given._fields[1:])
+    columns = (verdicts.c[name] for name in ("verdict", "grade", "person", "given_at"))
     return select(verdicts.c.place_id, *columns).order_by(verdicts.c.id)
 
 

@@ -1,0 +1,70 @@
+"""Why a cell scored as it did, worked out again from its stored features and its run's model."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from scanner.errors import NotFoundError
+from scanner.features.names import FEATURES
+from scanner.store.database import Store
+from scanner.store.outlines import unpack_outline
+from scanner.store.runs import recipe_of
+from scanner.store.schema.results import cells, summaries
+from scanner.store.tiles import get_tile
+
+DRIVERS_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Measure:
+    value: float
+    normal: float | None
+    """The median of the slide's own normal nuclei, once the run has been summed up."""
+
+
+@dataclass(frozen=True)
+class TreeTest:
+    feature: str
+    value: float
+    threshold: float
+
+
+@dataclass(frozen=True)
+class Push:
+    feature: str
+    value: float
+    log_odds: float
+    """Against an average nucleus; positive is towards abnormal."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    area_um2: Measure
+    density_od: Measure
+    cascade_score: float
+    second_score: float | None
+    path: list[TreeTest]
+    drivers: list[Push]
+    outline_um: list[tuple[float, float]]
+    """About the nucleus's centre, along the slide's axes."""
+
+
+def explain_cell(store: Store, cell_id: int) -> Explanation:
+    query = select(cells, summaries.c.details).where(cells.c.id == cell_id)
+    with store.read() as db:
+        cell = db.execute(query.outerjoin(summaries, summaries.c.run_id == cells.c.run_id)).first()
+    if cell is None:
+        raise NotFoundError(f"The store has no cell {cell_id}.", "Open the slide again.")
+    cascade = recipe_of(store, cell.run_id).cascade
+    features = [cell._mapping[name] for name in FEATURES]
+    details = cell.details or {}
+    turn = get_tile(store, cell.tile_id).placement._replace(x0=0.0, y0=0.0)
+    return Explanation(
+        area_um2=Measure(cell.area_um2, details.get("reference_area_um2")),
+        density_od=Measure(cell.density_od, details.get("reference_density_od")),
+        cascade_score=cell.cascade_score,
+        second_score=cell.second_score,
+        path=[TreeTest(*step) for step in cascade.path(features)],
+        drivers=[Push(*driver) for driver in cascade.drivers(features)[:DRIVERS_SHOWN]],
+        outline_um=[turn(x - cell.x_px, y - cell.y_px) for x, y in unpack_outline(cell.outline)],
+    )

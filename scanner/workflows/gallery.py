@@ -1,0 +1,98 @@
+"""The cells that a reviewer is shown, and their pictures."""
+
+from dataclasses import dataclass, replace
+
+from scanner.geometry import Transform
+from scanner.imaging.previews import for_screen, window
+from scanner.store.cells import Cell, CellFilter, cells_by_id, gallery_cells, list_cells
+from scanner.store.database import Store
+from scanner.store.judged import Judged, judged_places
+from scanner.store.pictures import read_picture
+from scanner.store.runs import newest_run
+from scanner.store.scans import scans_of
+from scanner.store.slides import SlideResult
+from scanner.store.terms import Verdict
+from scanner.store.tiles import get_tile
+from scanner.store.verdicts import Given
+
+PICTURE_UM = 80
+"""Every cell is shown in a field this wide, so that sizes can be compared by eye."""
+PICTURE_PX = 240
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A cell that the machine found, a place that a person judged, or both."""
+
+    scan: int
+    run: int | None
+    tile: int
+    x_px: float
+    y_px: float
+    x_um: float
+    y_um: float
+    cell: Cell | None
+    place: int | None
+    verdicts: list[Given]
+    """Each person's that stands, the gravest first."""
+
+    @property
+    def is_abnormal(self) -> bool:
+        return bool(self.verdicts) and self.verdicts[0].verdict == Verdict.ABNORMAL
+
+
+def ranked(
+    store: Store, result: SlideResult, count: int, only: CellFilter | None = None
+) -> list[Shown]:
+    """The summary's gallery and then the rest by score or, given a filter, its cells by score."""
+    if result.run is None:
+        return []
+    first = gallery_cells(store, result.run) if only is None else []
+    rest = list_cells(store, result.slide, replace(only or CellFilter(), top=count))
+    cells = list({cell.cell: cell for cell in (*first, *rest)}.values())[:count]
+    return with_verdicts(store, result, cells)
+
+
+def with_verdicts(store: Store, result: SlideResult, cells: list[Cell]) -> list[Shown]:
+    said = {place.cell: place for place in judged_places(store, result.scan, result.run)}
+    return [_of_cell(result, cell, said.get(cell.cell)) for cell in cells]
+
+
+def judged(store: Store, result: SlideResult) -> list[Shown]:
+    """Every place with a verdict on any of the slide's scans, abnormal ones first."""
+    shown = []
+    for scan in scans_of(store, result.slide):
+        run_id = result.run if scan.id == result.scan else newest_run(store, scan.id)
+        places = judged_places(store, scan.id, run_id)
+        cells = cells_by_id(store, [place.cell for place in places if place.cell])
+        shown += [
+            Shown(scan.id, run_id, *place[1:6], cells.get(place.cell or 0), place.place, place.by)
+            for place in places
+        ]
+    return sorted(shown, key=lambda one: not one.is_abnormal)
+
+
+def gallery(store: Store, result: SlideResult, count: int) -> list[Shown]:
+    """The top cells, led by any confirmed abnormal cell that they would leave out."""
+    top = ranked(store, result, count)
+    listed = {one.place for one in top}
+    left_out = [one for one in judged(store, result) if one.is_abnormal and one.place not in listed]
+    return left_out + top
+
+
+def cell_picture(store: Store, tile_id: int, x_px: float, y_px: float) -> bytes:
+    """A JPEG centred on a point of a tile, turned as the whole slide is shown."""
+    tile = get_tile(store, tile_id)
+    middle = (1 - PICTURE_PX) / 2
+    to_tile = (
+        Transform(x0=middle, y0=middle)
+        .then(Transform.similarity(PICTURE_UM / PICTURE_PX, 0, *tile.placement(x_px, y_px)))
+        .then(tile.placement.inverse())
+    )
+    return for_screen(window(read_picture(store, tile), to_tile, PICTURE_PX))
+
+
+def _of_cell(result: SlideResult, cell: Cell, said: Judged | None) -> Shown:
+    where = (cell.tile, cell.tile_x_px, cell.tile_y_px, cell.x_um, cell.y_um)
+    place, verdicts = (said.place, said.by) if said else (None, [])
+    return Shown(result.scan, result.run, *where, cell, place, verdicts)

@@ -87,6 +87,12 @@ def upgrade() -> None:
         sa.Column("profile", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("calibration", sa.JSON(none_as_null=True), nullable=True),
         sa.Column(
+            "layout",
+            sa.JSON(none_as_null=True),
+            nullable=True,
+            comment="The area and grid that its sites lie on",
+        ),
+        sa.Column(
             "problem",
             sa.Text(),
             nullable=True,
@@ -229,6 +235,12 @@ def upgrade() -> None:
         sa.Column("z_um", sa.Float(), nullable=True),
         sa.Column("sharpness", sa.Float(), nullable=True),
         sa.Column("exposure_ms", sa.Float(), nullable=True),
+        sa.Column(
+            "reading",
+            sa.JSON(none_as_null=True),
+            nullable=True,
+            comment="What the scan learnt, for resuming it",
+        ),
         sa.Column("taken_at", sa.DateTime(), nullable=False),
         sa.Column(
             "lost", sa.Boolean(), nullable=False, comment="Its file was found missing or damaged"

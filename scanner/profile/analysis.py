@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from scanner.profile.dna import DnaSettings
 from scanner.vocabulary import Stain
 
 
@@ -15,3 +16,4 @@ class AnalysisSettings(BaseModel):
     segmenter: Literal["threshold"] = Field("threshold", description="How nuclei are found.")
     second_look: bool = Field(True, description="Re-score doubtful objects with the network.")
     model: Path | None = Field(None, description="A lab's own model, instead of the shipped one.")
+    dna: DnaSettings = DnaSettings()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 from numba import njit
@@ -16,7 +17,15 @@ from scanner.segmentation.splitting import split_touching
 Segmenter = Callable[[Prepared], NDArray[np.int32]]
 """Gives a label image with 0 for background. Its regions may still touch, or have holes."""
 
-SEGMENTERS: dict[str, Segmenter] = {"threshold": threshold.find_nuclei}
+
+def _on_first_use(module: str) -> Segmenter:
+    """Some need scikit-learn or scikit-fuzzy, which take a second to load."""
+    return lambda image: import_module(f"scanner.segmentation.{module}").find_nuclei(image)
+
+
+SEGMENTERS: dict[str, Segmenter] = {"threshold": threshold.find_nuclei} | {
+    name: _on_first_use(name) for name in ("fcm", "em", "watershed")
+}
 
 MIN_AREA_UM2 = 9.0
 

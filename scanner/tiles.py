@@ -38,3 +38,5 @@ class Take:
     z_um: float | None = None
     sharpness: float | None = None
     exposure_ms: float | None = None
+    thumbnail: bytes | None = None
+    """Made while the pixels are in hand, to spare the viewer decoding the tile."""

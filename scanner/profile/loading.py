@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from drivers.settings import CameraSettings, MicroManagerSettings, Settings, StageSettings
 from scanner.errors import ProfileError
 from scanner.profile.analysis import AnalysisSettings
-from scanner.profile.scanning import ScanSettings
+from scanner.profile.scanning import ObjectiveSettings, ScanSettings
 from scanner.text import decode_text
 from simulators.settings import SimulatorSettings
 
@@ -32,6 +32,7 @@ class Profile(Settings):
     stage: StageSettings
     camera: CameraSettings
     micromanager: MicroManagerSettings = MicroManagerSettings()
+    objective: ObjectiveSettings = ObjectiveSettings()
     scan: ScanSettings = ScanSettings()
     analysis: AnalysisSettings = AnalysisSettings()
     simulator: SimulatorSettings = SimulatorSettings()

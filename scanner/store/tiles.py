@@ -13,6 +13,7 @@ from scanner.errors import NotFoundError, StoreError
 from scanner.geometry import Transform
 from scanner.store.database import Store
 from scanner.store.schema.glass import sites, tiles
+from scanner.store.thumbnails import save_thumbnail
 from scanner.tiles import Take
 
 
@@ -31,6 +32,7 @@ class Tile:
     z_um: float | None
     sharpness: float | None
     exposure_ms: float | None
+    reading: dict[str, Any] | None
     lost: bool
 
     @property
@@ -57,16 +59,19 @@ def scan_folder(store: Store, scan_id: int) -> Path:
     return store.folder / "tiles" / str(scan_id)
 
 
-def add_tile(store: Store, scan_id: int, take: Take) -> int:
+def add_tile(store: Store, scan_id: int, take: Take, reading: dict[str, Any] | None = None) -> int:
     """Store one take of a site; earlier takes stay."""
     name = f"{take.site_number:04d}-{uuid.uuid4().hex[:8]}{take.suffix}"
     file = scan_folder(store, scan_id) / name
     with store.explaining_faults():
         _write_durably(file, take.data)
+    path = file.relative_to(store.folder).as_posix()
+    if take.thumbnail:
+        save_thumbnail(store, path, take.thumbnail)
     site = select(sites.c.id).where(sites.c.scan_id == scan_id, sites.c.number == take.site_number)
     row = insert(tiles).values(
         site_id=site.scalar_subquery(),
-        path=file.relative_to(store.folder).as_posix(),
+        path=path,
         sha256=hashlib.sha256(take.data).hexdigest(),
         size_bytes=len(take.data),
         width_px=take.width_px,
@@ -75,6 +80,7 @@ def add_tile(store: Store, scan_id: int, take: Take) -> int:
         z_um=take.z_um,
         sharpness=take.sharpness,
         exposure_ms=take.exposure_ms,
+        reading=reading,
         **take.placement._asdict(),
     )
     with store.write() as db:

@@ -1,0 +1,168 @@
+"""`papscan scan` and `papscan goto`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from drivers.errors import DeviceError
+from scanner.cli.common import (
+    ProfileOption,
+    SetOption,
+    SlideArgument,
+    StoreOption,
+    conclude,
+    describe_result,
+    progress_bars,
+    say,
+)
+from scanner.errors import InputError, PapscanError
+from scanner.vocabulary import Status
+
+if TYPE_CHECKING:
+    from scanner.acquisition.instrument import Instrument
+    from scanner.profile.loading import Profile
+    from scanner.store.database import Store
+    from scanner.store.slides import SlideResult
+
+app = typer.Typer()
+
+_INTERRUPTED = 130
+
+
+@app.command()
+def scan(
+    slide: Annotated[
+        str | None, typer.Argument(metavar="SLIDE", help="The slide's barcode.", show_default=False)
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Take only the tiles that are missing or bad.")
+    ] = False,
+    retake: Annotated[
+        list[int] | None,
+        typer.Option("--retake", metavar="TILE", help="Resume, and take this tile again too."),
+    ] = None,
+    rescan: Annotated[
+        bool, typer.Option("--rescan", help="Add a new scan of a slide that is in the store.")
+    ] = False,
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Ask for one barcode after another.")
+    ] = False,
+    profile: ProfileOption = None,
+    overrides: SetOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Scan a slide and screen it."""
+    resume = resume or bool(retake)
+    if batch == (slide is not None):
+        raise InputError("There must be one barcode, or --batch.", "Try `papscan scan A-123`.")
+    if resume + rescan + batch > 1:
+        raise InputError("--resume, --rescan and --batch do not go together.", "Choose one.")
+
+    from scanner.profile.choosing import chosen_profile
+    from scanner.store.database import Store
+
+    chosen = chosen_profile(profile, overrides)
+    with Store(store, create=not resume) as opened:
+        try:
+            if slide is None:
+                _scan_batch(opened, chosen)
+            elif resume:
+                conclude(_resume(opened, chosen, slide, retake or []))
+            else:
+                conclude(_scan(opened, chosen, slide, rescan or _confirms_rescan(opened, slide)))
+        except KeyboardInterrupt:
+            say("Stopped. Every finished tile is kept; `papscan scan SLIDE --resume` goes on.")
+            raise typer.Exit(_INTERRUPTED) from None
+
+
+@app.command()
+def goto(
+    slide: SlideArgument,
+    cell: Annotated[int, typer.Argument(metavar="CELL", help="Its number in `papscan cells`.")],
+    profile: ProfileOption = None,
+    overrides: SetOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Drive a stored cell to the centre of the field."""
+    from scanner.profile.choosing import chosen_profile
+    from scanner.store.database import Store
+    from scanner.workflows.revisiting import go_to_cell
+
+    chosen = chosen_profile(profile, overrides)
+    with Store(store, create=False) as opened:
+        x_um, y_um, _ = go_to_cell(opened, chosen, slide, cell)
+    say(f"Cell {cell} is centred, at X {x_um:.1f}, Y {y_um:.1f} um. The joystick is free.")
+
+
+def _scan(
+    store: Store, profile: Profile, slide: str, rescan: bool, instrument: Instrument | None = None
+) -> SlideResult:
+    from scanner.workflows.scanning import scan_slide
+
+    with progress_bars() as progress:
+        return scan_slide(
+            store, profile, slide, rescan=rescan, instrument=instrument, progress=progress
+        )
+
+
+def _resume(store: Store, profile: Profile, slide: str, retake: list[int]) -> SlideResult:
+    from scanner.workflows.scanning import resume_scan
+
+    with progress_bars() as progress:
+        return resume_scan(store, profile, slide, retake=retake, progress=progress)
+
+
+def _scan_batch(store: Store, profile: Profile) -> None:
+    """A slide that fails is told and left for later. The command fails if any did."""
+    from scanner.acquisition.instrument import open_instrument
+
+    scanned, to_redo = 0, []
+    with open_instrument(profile) as instrument:
+        for slide in _typed_barcodes():
+            try:
+                result = _scan(store, profile, slide, _confirms_rescan(store, slide), instrument)
+            except (PapscanError, DeviceError) as error:
+                say(f"Error: {error}")
+                to_redo.append(slide)
+                continue
+            say(describe_result(result))
+            scanned += 1
+            to_redo = [other for other in to_redo if other != slide]
+            if result.status is Status.INCOMPLETE:
+                to_redo.append(slide)
+    say(f"Slides scanned: {scanned}.")
+    if to_redo:
+        say(f"Refused or incomplete: {', '.join(map(repr, dict.fromkeys(to_redo)))}.")
+        raise typer.Exit(1)
+
+
+def _typed_barcodes() -> Iterator[str]:
+    """An empty line ends nothing, since some readers press Enter twice."""
+    while (typed := _ask("Load a slide and read its barcode (or type 'done')")) is not None:
+        if typed.casefold() == "done":
+            return
+        if typed:
+            yield typed
+
+
+def _confirms_rescan(store: Store, slide: str) -> bool:
+    """Only a typed word confirms: neither a reader's Enter nor its next barcode can."""
+    from scanner.store.scans import earlier_scans
+
+    if not sys.stdin.isatty() or not (earlier := earlier_scans(store, slide)):
+        return False
+    say(f"Slide '{slide}' was scanned on {earlier[0].started_at.astimezone():%Y-%m-%d at %H:%M}.")
+    while (typed := _ask("Type 'rescan' to add a new scan of the same glass, or 'no'")) == "":
+        pass
+    return typed is not None and typed.casefold() == "rescan"
+
+
+def _ask(prompt: str) -> str | None:
+    """None once the input has ended."""
+    typer.echo(f"{prompt}: ", err=True, nl=not sys.stdin.isatty())
+    line = sys.stdin.readline()
+    return line.removeprefix("\ufeff").strip() if line else None

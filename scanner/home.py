@@ -64,6 +64,11 @@ def share_home() -> None:
         ) from error
 
 
+def is_shared() -> bool:
+    """Whether other logins use the same home."""
+    return _is_group_folder(home_folder()) or home_folder() == _computer_folder()
+
+
 def open_to_every_login(folder: Path) -> None:
     """Let the computer's other users change a folder and all that is in it."""
     if os.name == "nt":
@@ -71,7 +76,7 @@ def open_to_every_login(folder: Path) -> None:
         if subprocess.run(grant, capture_output=True, check=False).returncode:
             raise PermissionError(f"icacls could not share {folder}")
         return
-    group = home_folder().stat().st_gid if _is_shared(home_folder()) else _EVERY_LOGIN
+    group = home_folder().stat().st_gid if _is_group_folder(home_folder()) else _EVERY_LOGIN
     for path in (folder, *folder.rglob("*")):
         shutil.chown(path, group=group)
         path.chmod(_GROUP_MAY_WRITE if path.is_dir() else _GROUP_MAY_WRITE & 0o660)
@@ -79,7 +84,7 @@ def open_to_every_login(folder: Path) -> None:
 
 def keep_new_files_shared() -> None:
     """Where logins share a home, what one of them writes must stay writable by the others."""
-    if _is_shared(home_folder()):
+    if _is_group_folder(home_folder()):
         os.umask(0o007)
 
 
@@ -113,7 +118,7 @@ def _is_in_use() -> bool:
     return (_computer_folder() / "choices.json").exists()
 
 
-def _is_shared(folder: Path) -> bool:
+def _is_group_folder(folder: Path) -> bool:
     shared = stat.S_ISGID | stat.S_IWGRP
     return folder.is_dir() and folder.stat().st_mode & shared == shared
 

@@ -6,7 +6,6 @@ import json
 import math
 import zipfile
 from dataclasses import asdict, dataclass, fields
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from drivers.protocols import Backlash, CameraState
 from scanner.acquisition.instrument import Instrument
+from scanner.acquisition.plan import direction
 from scanner.acquisition.setup import instrument_folder
 from scanner.errors import ScanError
 from scanner.geometry import Transform
@@ -22,7 +22,7 @@ from scanner.imaging.correction import Map, shrink_to_map
 from scanner.profile.loading import Profile
 from simulators.sensor import Sensor
 
-REFERENCE_UM_PER_PX = 0.55
+_NOMINAL_UM_PER_PX = 0.55
 
 _TOLERANCE = 0.01
 """Cameras round an exposure or a gain to their own steps."""
@@ -40,6 +40,13 @@ class Calibration:
     """What blank glass adds to them. Dividing by it also balances the white."""
     measured_at: str | None = None
     """None for the one that a simulated camera comes with."""
+
+    @classmethod
+    def nominal(cls, camera: CameraState) -> "Calibration":
+        """Ideal 10x optics: a start for measuring the true ones."""
+        flat = np.full((1, 1, 3)[: 2 + camera.colour], 2**camera.bit_depth - 1, np.float32)
+        axes = Transform.similarity(_NOMINAL_UM_PER_PX * camera.binning)
+        return cls(camera, axes, Backlash(), np.zeros_like(flat), flat)
 
     @property
     def um_per_px(self) -> float:
@@ -60,6 +67,20 @@ class Calibration:
         """From a frame's pixels to stage positions, with the stage at (x, y)."""
         middle = self.axes((self.camera.width_px - 1) / 2, (self.camera.height_px - 1) / 2)
         return self.axes.shifted(x_um - middle[0], y_um - middle[1])
+
+    def describe(self) -> dict[str, str]:
+        """Its figures for a person to read, by their headings."""
+        right, down = direction(self.axes.xx, self.axes.yx), direction(self.axes.xy, self.axes.yy)
+        dimmest = (self.flat / self.flat.max(axis=(0, 1))).min()
+        return {
+            "Scale": f"{self.um_per_px:.4f} um per pixel",
+            "Mounting": f"right is {right}, down is {down}, turned {self.rotation_deg:z.2f} deg",
+            "Backlash": "X {:.1f}, Y {:.1f}, Z {:.1f} um".format(*self.backlash),
+            "Exposure": f"{self.camera.exposure_ms:.3g} ms",
+            "White balance": ", ".join(f"{gain:.3f}" for gain in self.white_balance),
+            "Dark level": f"{self.dark.mean():z.1f} counts",
+            "Flat field": f"{dimmest:.0%} of the light in the dimmest corner",
+        }
 
     def record(self) -> dict[str, Any]:
         """All but the dark and flat fields, which are known by their checksum."""
@@ -120,13 +141,9 @@ def check_camera(state: CameraState, calibration: Calibration) -> None:
         )
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
 def _folder(instrument: Instrument, profile: Profile) -> Path:
     name = profile.objective.name
-    if profile.camera.driver == "simulated":  # other virtual optics are another instrument
+    if instrument.virtual_camera:  # other virtual optics are another instrument
         simulator = profile.simulator
         name += f" {simulator.sensor} {simulator.optics.um_per_px} {simulator.motion.backlash_um}"
     return instrument_folder(instrument, profile) / file_name(name)
@@ -155,11 +172,8 @@ def _load(path: Path) -> Calibration:
 
 
 def _built_in(instrument: Instrument, profile: Profile) -> Calibration:
-    if profile.camera.driver != "simulated":  # a test pattern, with no optics to measure
-        state = instrument.camera.state()
-        flat = np.full((1, 1, 3)[: 2 + state.colour], 2**state.bit_depth - 1, np.float32)
-        axes = Transform.similarity(REFERENCE_UM_PER_PX * state.binning)
-        return Calibration(state, axes, Backlash(), np.zeros_like(flat), flat)
+    if not instrument.virtual_camera:  # a test pattern, with no optics to measure
+        return Calibration.nominal(instrument.camera.state())
     simulator = profile.simulator
     usual_lamp = simulator.optics.model_copy(update={"lamp": 1})
     sensor = Sensor(simulator.model_copy(update={"optics": usual_lamp}))

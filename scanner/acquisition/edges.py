@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.acquisition.plan import Layout, Square
+from scanner.acquisition.plan import Layout, Square, direction
 from scanner.tiles import Site
 
 _SIDES: tuple[Square, ...] = ((-1, 0), (1, 0), (0, -1), (0, 1))
@@ -71,7 +71,7 @@ class Frontier:
         """A sentence that names the edges at which the cells go on unscanned."""
         steps = self._layout.grid._replace(x0=0, y0=0)
         cut = {
-            _direction(*steps(*side))
+            direction(*steps(*side))
             for _, side, rim, border in self._open_sides()
             if min(rim, border) >= _CUT
         }
@@ -91,8 +91,3 @@ class Frontier:
                 if spread and beyond not in self._spreads:
                     rim, border = spread.rims[index], spread.borders[index]
                     yield beyond, side, rim / self._usual, border / self._usual
-
-
-def _direction(x_um: float, y_um: float) -> str:
-    um, axis = (x_um, "X") if abs(x_um) > abs(y_um) else (y_um, "Y")
-    return f"{'+' if um > 0 else '-'}{axis}"

@@ -64,7 +64,7 @@ class Microscope:
         self._camera, self._darkroom, self._stop = instrument.camera, darkroom, stop
         self._correct = Correction(calibration.dark, calibration.flat, calibration.camera.width_px)
         self._position = self.stage.position()
-        self._stale_frames = 0
+        self._stale_frames = MAX_STALE_FRAMES if self.sees_glass else 0  # until it is measured
         self._previous: tuple[Position, Appearance] | None = None
 
     @property

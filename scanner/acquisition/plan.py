@@ -107,6 +107,12 @@ class Layout:
         )
 
 
+def direction(x_um: float, y_um: float) -> str:
+    """The way of the stage that a step mostly goes, such as ``-Y``."""
+    um, axis = (x_um, "X") if abs(x_um) > abs(y_um) else (y_um, "Y")
+    return f"{'+' if um > 0 else '-'}{axis}"
+
+
 def _spans(area: Area, grid: Transform) -> list[float]:
     """The area's extent in columns and in rows."""
     back = grid.inverse()

@@ -42,6 +42,13 @@ class Survey:
     def visit(self, scope: Microscope, x_um: float, y_um: float) -> None:
         scope.move_to(x_um, y_um, self.z_um(x_um, y_um))
 
+    def require_sharp(self) -> None:
+        if not self.sharp:
+            raise ScanError(
+                "The slide is out of focus, and there is no focus motor that papscan may move.",
+                "Focus by hand on the middle of the spot, and try again.",
+            )
+
     def recheck(self, scope: Microscope) -> None:
         """Raise if the lamp, the stage or the camera has failed since."""
         self.visit(scope, *self.anchor_um)

@@ -8,7 +8,18 @@ import typer
 from drivers.errors import DeviceError
 from scanner.errors import PapscanError
 
-_TOPICS = ("demo", "scan", "analyze", "listings", "truth", "dna")
+_TOPICS = (
+    "demo",
+    "scan",
+    "setup",
+    "analyze",
+    "listings",
+    "exchange",
+    "upkeep",
+    "reanalyze",
+    "truth",
+    "dna",
+)
 
 app = typer.Typer(
     help="Scan cervical cytology slides and rank their cells for a pathologist. "

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from drivers.errors import DeviceError
+from scanner.cli.asking import ask
 from scanner.cli.common import (
     ProfileOption,
     SetOption,
@@ -142,7 +143,7 @@ def _scan_batch(store: Store, profile: Profile) -> None:
 
 def _typed_barcodes() -> Iterator[str]:
     """An empty line ends nothing, since some readers press Enter twice."""
-    while (typed := _ask("Load a slide and read its barcode (or type 'done')")) is not None:
+    while (typed := ask("Load a slide and read its barcode (or type 'done')")) is not None:
         if typed.casefold() == "done":
             return
         if typed:
@@ -156,13 +157,6 @@ def _confirms_rescan(store: Store, slide: str) -> bool:
     if not sys.stdin.isatty() or not (earlier := earlier_scans(store, slide)):
         return False
     say(f"Slide '{slide}' was scanned on {earlier[0].started_at.astimezone():%Y-%m-%d at %H:%M}.")
-    while (typed := _ask("Type 'rescan' to add a new scan of the same glass, or 'no'")) == "":
+    while (typed := ask("Type 'rescan' to add a new scan of the same glass, or 'no'")) == "":
         pass
     return typed is not None and typed.casefold() == "rescan"
-
-
-def _ask(prompt: str) -> str | None:
-    """None once the input has ended."""
-    typer.echo(f"{prompt}: ", err=True, nl=not sys.stdin.isatty())
-    line = sys.stdin.readline()
-    return line.removeprefix("\ufeff").strip() if line else None

@@ -12,6 +12,6 @@ def chosen_profile(name_or_file: str | None, overrides: Iterable[str] | None = N
     if not (chosen := name_or_file or remembered("profile")):
         raise ProfileError(
             "No profile was named, and none has been made the default.",
-            "Name one with --profile, such as `--profile simulated`, or see `papscan profile --help`.",
+            "Name one, as in `--profile simulated`, or see `papscan profile --help`.",
         )
     return load_profile(chosen, overrides or ())

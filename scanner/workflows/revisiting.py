@@ -27,17 +27,32 @@ def go_to_cell(
     instrument: Instrument | None = None,
     stop: threading.Event | None = None,
 ) -> Position:
-    """Check the glass, bring the cell to the field's centre in focus, and free the joystick."""
     cell = get_cell(store, barcode, cell_id)
-    tile = get_tile(store, cell.tile)
+    place = cell.tile, cell.tile_x_px, cell.tile_y_px
+    return go_to_point(store, profile, *place, instrument=instrument, stop=stop)
+
+
+def go_to_point(
+    store: Store,
+    profile: Profile,
+    tile_id: int,
+    x_px: float,
+    y_px: float,
+    *,
+    instrument: Instrument | None = None,
+    stop: threading.Event | None = None,
+) -> Position:
+    """Check the glass, centre and focus a point of a tile, and free the joystick."""
+    tile = get_tile(store, tile_id)
     scan = get_scan(store, tile.scan_id)
+    barcode = scan.barcode
     if scan.imported:
         raise InputError(
             f"Slide '{barcode}' came from image files, so its cells have no place on the stage.",
             "Scan the glass first.",
         )
-    cell_um = tile.placement(cell.tile_x_px, cell.tile_y_px)
-    with open_station(profile, scan.barcode, instrument, stop) as station:
+    point_um = tile.placement(x_px, y_px)
+    with open_station(profile, barcode, instrument, stop) as station:
         scope, focus_um, to_stage = station.scope, station.focus_um, Transform()
 
         def visit(x_um: float, y_um: float) -> None:
@@ -55,6 +70,6 @@ def go_to_cell(
                     "Restore its tiles, or scan it again with --rescan.",
                 )
             survey(scope, station.area, focus_um)
-            to_stage = require_glass(scope, barcode, fields, visit, cell_um)
-        visit(*to_stage(*cell_um))
+            to_stage = require_glass(scope, barcode, fields, visit, point_um)
+        visit(*to_stage(*point_um))
         return scope.position

@@ -62,11 +62,7 @@ def scan_slide(
         recipe.check_scale(calibration.um_per_px)
         _check_fit(store, station, _layout(station, profile, Transform()).plan(), recipe)
         seen = survey(station.scope, station.area, station.focus_um, progress)
-        if not seen.sharp:
-            raise ScanError(
-                "The slide is out of focus, and there is no focus motor that papscan may move.",
-                "Focus by hand on the middle of the spot, and scan again.",
-            )
+        seen.require_sharp()
         known = (stored_fields(store, scan.id) for scan in earlier)
         fields = next(filter(can_be_known, known), [])
         to_stage = _identify(store, station, seen, profile, barcode, fields)

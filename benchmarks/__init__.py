@@ -1,0 +1,1 @@
+"""Timings of the product beside its peers and floors. `python -m benchmarks` prints them all."""

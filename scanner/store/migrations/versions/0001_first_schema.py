@@ -251,6 +251,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_tiles")),
         sqlite_autoincrement=True,
     )
+    op.create_index(
+        "ix_tiles_lost", "tiles", ["site_id"], unique=False, sqlite_where=sa.text("lost = 1")
+    )
     op.create_index(op.f("ix_tiles_site_id"), "tiles", ["site_id"], unique=False)
     op.create_table(
         "cells",
@@ -269,48 +272,232 @@ def upgrade() -> None:
             "outline",
             sa.LargeBinary(),
             nullable=False,
-            comment="x, y pairs in the tile, as little-endian int16",
+            comment="As scanner.store.outlines packs it",
         ),
-        sa.Column("area_um2", sa.Float(), nullable=False),
-        sa.Column("distance_um", sa.Float(), nullable=False),
-        sa.Column("sigma_um", sa.Float(), nullable=False),
-        sa.Column("roundness", sa.Float(), nullable=False),
-        sa.Column("sides", sa.Float(), nullable=False),
-        sa.Column("circularity", sa.Float(), nullable=False),
-        sa.Column("convexity", sa.Float(), nullable=False),
-        sa.Column("contour_length_um", sa.Float(), nullable=False),
-        sa.Column("compactness", sa.Float(), nullable=False),
-        sa.Column("diameter_um", sa.Float(), nullable=False),
-        sa.Column("radius_um", sa.Float(), nullable=False),
-        sa.Column("rectangularity", sa.Float(), nullable=False),
-        sa.Column("m11_um4", sa.Float(), nullable=False),
-        sa.Column("m20_um4", sa.Float(), nullable=False),
-        sa.Column("m02_um4", sa.Float(), nullable=False),
-        sa.Column("ia_um4", sa.Float(), nullable=False),
-        sa.Column("ib_um4", sa.Float(), nullable=False),
-        sa.Column("anisometry", sa.Float(), nullable=False),
-        sa.Column("bulkiness", sa.Float(), nullable=False),
-        sa.Column("structure_factor", sa.Float(), nullable=False),
-        sa.Column("mean", sa.Float(), nullable=False),
-        sa.Column("deviation", sa.Float(), nullable=False),
-        sa.Column("entropy", sa.Float(), nullable=False),
-        sa.Column("anisotropy", sa.Float(), nullable=False),
-        sa.Column("energy", sa.Float(), nullable=False),
-        sa.Column("correlation", sa.Float(), nullable=False),
-        sa.Column("homogeneity", sa.Float(), nullable=False),
-        sa.Column("contrast", sa.Float(), nullable=False),
-        sa.Column("density_od", sa.Float(), nullable=False),
-        sa.Column("peak_od", sa.Float(), nullable=False),
-        sa.Column("iod_um2", sa.Float(), nullable=False),
-        sa.Column("edge_od", sa.Float(), nullable=False),
-        sa.Column("redness", sa.Float(), nullable=False),
-        sa.Column("yellowness", sa.Float(), nullable=False),
-        sa.Column("ring_od", sa.Float(), nullable=False),
-        sa.Column("ring_spread_od", sa.Float(), nullable=False),
-        sa.Column("cytoplasm_um", sa.Float(), nullable=False),
-        sa.Column("crowding", sa.Float(), nullable=False),
-        sa.Column("relative_area", sa.Float(), nullable=False),
-        sa.Column("relative_density", sa.Float(), nullable=False),
+        sa.Column(
+            "area_um2", sa.Float(), sa.Computed("area_um2_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "distance_um",
+            sa.Float(),
+            sa.Computed("distance_um_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "sigma_um", sa.Float(), sa.Computed("sigma_um_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "roundness",
+            sa.Float(),
+            sa.Computed("roundness_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "sides", sa.Float(), sa.Computed("sides_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "circularity",
+            sa.Float(),
+            sa.Computed("circularity_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "convexity",
+            sa.Float(),
+            sa.Computed("convexity_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "contour_length_um",
+            sa.Float(),
+            sa.Computed("contour_length_um_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "compactness",
+            sa.Float(),
+            sa.Computed("compactness_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "diameter_um",
+            sa.Float(),
+            sa.Computed("diameter_um_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "radius_um",
+            sa.Float(),
+            sa.Computed("radius_um_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "rectangularity",
+            sa.Float(),
+            sa.Computed("rectangularity_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "m11_um4", sa.Float(), sa.Computed("m11_um4_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "m20_um4", sa.Float(), sa.Computed("m20_um4_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "m02_um4", sa.Float(), sa.Computed("m02_um4_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "ia_um4", sa.Float(), sa.Computed("ia_um4_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "ib_um4", sa.Float(), sa.Computed("ib_um4_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "anisometry",
+            sa.Float(),
+            sa.Computed("anisometry_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "bulkiness",
+            sa.Float(),
+            sa.Computed("bulkiness_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "structure_factor",
+            sa.Float(),
+            sa.Computed("structure_factor_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column("mean", sa.Float(), sa.Computed("mean_e6 / 1e6", persisted=False), nullable=True),
+        sa.Column(
+            "deviation",
+            sa.Float(),
+            sa.Computed("deviation_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "entropy", sa.Float(), sa.Computed("entropy_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "anisotropy",
+            sa.Float(),
+            sa.Computed("anisotropy_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "energy", sa.Float(), sa.Computed("energy_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "correlation",
+            sa.Float(),
+            sa.Computed("correlation_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "homogeneity",
+            sa.Float(),
+            sa.Computed("homogeneity_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "contrast", sa.Float(), sa.Computed("contrast_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "density_od",
+            sa.Float(),
+            sa.Computed("density_od_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "peak_od", sa.Float(), sa.Computed("peak_od_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "iod_um2", sa.Float(), sa.Computed("iod_um2_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "edge_od", sa.Float(), sa.Computed("edge_od_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "redness", sa.Float(), sa.Computed("redness_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "yellowness",
+            sa.Float(),
+            sa.Computed("yellowness_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "ring_od", sa.Float(), sa.Computed("ring_od_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "ring_spread_od",
+            sa.Float(),
+            sa.Computed("ring_spread_od_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "cytoplasm_um",
+            sa.Float(),
+            sa.Computed("cytoplasm_um_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "crowding", sa.Float(), sa.Computed("crowding_e6 / 1e6", persisted=False), nullable=True
+        ),
+        sa.Column(
+            "relative_area",
+            sa.Float(),
+            sa.Computed("relative_area_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column(
+            "relative_density",
+            sa.Float(),
+            sa.Computed("relative_density_e6 / 1e6", persisted=False),
+            nullable=True,
+        ),
+        sa.Column("area_um2_e6", sa.Integer(), nullable=False),
+        sa.Column("distance_um_e6", sa.Integer(), nullable=False),
+        sa.Column("sigma_um_e6", sa.Integer(), nullable=False),
+        sa.Column("roundness_e6", sa.Integer(), nullable=False),
+        sa.Column("sides_e6", sa.Integer(), nullable=False),
+        sa.Column("circularity_e6", sa.Integer(), nullable=False),
+        sa.Column("convexity_e6", sa.Integer(), nullable=False),
+        sa.Column("contour_length_um_e6", sa.Integer(), nullable=False),
+        sa.Column("compactness_e6", sa.Integer(), nullable=False),
+        sa.Column("diameter_um_e6", sa.Integer(), nullable=False),
+        sa.Column("radius_um_e6", sa.Integer(), nullable=False),
+        sa.Column("rectangularity_e6", sa.Integer(), nullable=False),
+        sa.Column("m11_um4_e6", sa.Integer(), nullable=False),
+        sa.Column("m20_um4_e6", sa.Integer(), nullable=False),
+        sa.Column("m02_um4_e6", sa.Integer(), nullable=False),
+        sa.Column("ia_um4_e6", sa.Integer(), nullable=False),
+        sa.Column("ib_um4_e6", sa.Integer(), nullable=False),
+        sa.Column("anisometry_e6", sa.Integer(), nullable=False),
+        sa.Column("bulkiness_e6", sa.Integer(), nullable=False),
+        sa.Column("structure_factor_e6", sa.Integer(), nullable=False),
+        sa.Column("mean_e6", sa.Integer(), nullable=False),
+        sa.Column("deviation_e6", sa.Integer(), nullable=False),
+        sa.Column("entropy_e6", sa.Integer(), nullable=False),
+        sa.Column("anisotropy_e6", sa.Integer(), nullable=False),
+        sa.Column("energy_e6", sa.Integer(), nullable=False),
+        sa.Column("correlation_e6", sa.Integer(), nullable=False),
+        sa.Column("homogeneity_e6", sa.Integer(), nullable=False),
+        sa.Column("contrast_e6", sa.Integer(), nullable=False),
+        sa.Column("density_od_e6", sa.Integer(), nullable=False),
+        sa.Column("peak_od_e6", sa.Integer(), nullable=False),
+        sa.Column("iod_um2_e6", sa.Integer(), nullable=False),
+        sa.Column("edge_od_e6", sa.Integer(), nullable=False),
+        sa.Column("redness_e6", sa.Integer(), nullable=False),
+        sa.Column("yellowness_e6", sa.Integer(), nullable=False),
+        sa.Column("ring_od_e6", sa.Integer(), nullable=False),
+        sa.Column("ring_spread_od_e6", sa.Integer(), nullable=False),
+        sa.Column("cytoplasm_um_e6", sa.Integer(), nullable=False),
+        sa.Column("crowding_e6", sa.Integer(), nullable=False),
+        sa.Column("relative_area_e6", sa.Integer(), nullable=False),
+        sa.Column("relative_density_e6", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["run_id"], ["runs.id"], name=op.f("fk_cells_run_id"), ondelete="CASCADE"
         ),
@@ -391,6 +578,12 @@ def upgrade() -> None:
         sa.Column("duplicate", sa.Boolean(), nullable=False),
         sa.Column("flagged", sa.Boolean(), nullable=False),
         sa.Column("gallery_rank", sa.Integer(), nullable=True),
+        sa.Column(
+            "score",
+            sa.Float(),
+            nullable=True,
+            comment="A flagged cell's own, to rank the flags of all slides",
+        ),
         sa.ForeignKeyConstraint(
             ["cell_id"], ["cells.id"], name=op.f("fk_marks_cell_id"), ondelete="CASCADE"
         ),
@@ -398,6 +591,13 @@ def upgrade() -> None:
             ["run_id"], ["runs.id"], name=op.f("fk_marks_run_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("cell_id", name=op.f("pk_marks")),
+    )
+    op.create_index(
+        "ix_marks_flags",
+        "marks",
+        ["score", "run_id"],
+        unique=False,
+        sqlite_where=sa.text("score IS NOT NULL"),
     )
     op.create_index(
         "ix_marks_gallery",

@@ -28,5 +28,5 @@ def screen_tile(data: bytes, um_per_px: float, recipe: Recipe) -> Screening:
         cascade_score=score,
         second_score=np.full(len(score), np.nan),
         score=score,
-        evidence={},
+        evidence={"white_level": float(image.white.max())},
     )

@@ -92,11 +92,16 @@ def _register(tiles: list[ScreenedTile], first: int, second: int) -> _Seam:
     )
     offsets_um = theirs.points_um[pairs["j"]] - ours.points_um[pairs["i"]]
     agreeing = KDTree(offsets_um).query_pairs(_VOTE_RADIUS_UM, output_type="ndarray")
-    votes = np.bincount(agreeing.ravel(), minlength=1) + 1
-    if votes.max() < needed:
+    votes = np.bincount(agreeing.ravel(), minlength=len(offsets_um)) + 1
+    if votes.max(initial=0) < needed:
         return _Seam(ours, theirs, None)
-    voters = np.hypot(*(offsets_um - offsets_um[votes.argmax()]).T) <= _VOTE_RADIUS_UM
-    return _Seam(ours, theirs, offsets_um[voters].mean(axis=0))
+    # Nuclei in a regular pattern agree on several offsets, and then the stage is the judge.
+    backed = offsets_um[votes >= max(needed, votes.max() / 2)]
+    offset_um = backed[np.hypot(*backed.T).argmin()]
+    for radius_um in (2 * _VOTE_RADIUS_UM, _VOTE_RADIUS_UM):
+        voters = np.hypot(*(offsets_um - offset_um).T) <= radius_um
+        offset_um = offsets_um[voters].mean(axis=0) if voters.any() else offset_um
+    return _Seam(ours, theirs, offset_um)
 
 
 def _solve_shifts(tile_count: int, seams: list[_Seam]) -> Points:

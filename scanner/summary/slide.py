@@ -74,9 +74,8 @@ def _count_once(
     """Each tile's shift, then each cell's position and whether it is a second copy."""
     neighbours = _overlapping_pairs(tiles)
     if len(neighbours):
-        from scanner.summary.seams import (
-            stitch,
-        )  # SciPy is slow to load, and loose fields need none
+        # SciPy is slow to load, and loose fields need none.
+        from scanner.summary.seams import stitch
 
         shifts_um, duplicates = stitch(tiles, neighbours)
     else:

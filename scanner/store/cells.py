@@ -210,7 +210,7 @@ def _select_matching(run_ids: list[int], only: CellFilter) -> Select[Any]:
         conditions.append(marks.c.run_id == run_ids[0])
     elif only.flagged:
         score = marks.c.score
-        conditions.append((marks.c.run_id + 0).in_(_listed(run_ids)))
+        conditions += [score.is_not(None), (marks.c.run_id + 0).in_(_listed(run_ids))]
     else:
         conditions.append(cells.c.run_id.in_(_listed(run_ids)))
         if only.top and len(run_ids) > 1:

@@ -6,20 +6,27 @@ from itertools import repeat
 from sqlalchemy import Connection, delete, exists, func, insert, literal, select
 
 from scanner.classifiers.model import Model
-from scanner.features.names import FEATURES
 from scanner.profile.analysis import AnalysisSettings
 from scanner.screening.recipe import Recipe
 from scanner.screening.result import Screening
 from scanner.store.database import Store
-from scanner.store.outlines import pack_outline
+from scanner.store.outlines import pack_outlines
 from scanner.store.schema.glass import sites, tiles
-from scanner.store.schema.results import cells, marks, model_files, runs, screenings, summaries
+from scanner.store.schema.results import (
+    MILLIONTHS,
+    cells,
+    marks,
+    model_files,
+    runs,
+    screenings,
+    summaries,
+)
 from scanner.store.tiles import Tile, is_current, select_tiles
 from scanner.vocabulary import KINDS
 
 _CELL_COLUMNS = (
     *("run_id", "tile_id", "x_px", "y_px", "kind", "score", "cascade_score", "second_score"),
-    *("clump", "outline", *FEATURES),
+    *("clump", "outline", *MILLIONTHS),
 )
 # Plain tuples straight to the driver: a dictionary for each cell would cost more than finding it.
 _INSERT_CELLS = (
@@ -110,11 +117,11 @@ def save_screening(
             found.cascade_score.tolist(),
             found.second_score.tolist(),  # SQLite stores NaN as NULL
             found.clump.tolist(),
-            map(pack_outline, found.outlines),
-            *found.features.T.tolist(),
+            pack_outlines(found.outlines),
+            *(found.features.T.astype(float) * 1e6).round().astype("int64").tolist(),
         )
     )
-    flags = select(cells.c.id, cells.c.run_id, literal(True)).where(
+    flags = select(cells.c.id, cells.c.run_id, literal(True), cells.c.score).where(
         cells.c.tile_id == tile_id,
         cells.c.run_id + 0 == run_id,  # "+ 0" keeps SQLite on the tile's index
         cells.c.score >= flag_threshold,
@@ -122,7 +129,7 @@ def save_screening(
     with store.write() as db:
         if _claim(db, run_id, tile_id, cell_count=len(rows), evidence=found.evidence) and rows:
             db.exec_driver_sql(_INSERT_CELLS, rows)
-            db.execute(insert(marks).from_select(["cell_id", "run_id", "flagged"], flags))
+            db.execute(insert(marks).from_select(["cell_id", "run_id", "flagged", "score"], flags))
 
 
 def save_failure(store: Store, run_id: int, tile_id: int, problem: str) -> None:

@@ -60,6 +60,9 @@ def save_summary(store: Store, run_id: int, findings: Findings, summary: SlideSu
             db.execute(shift, shifts)
         _save_marks(db, run_id, findings, summary)
         _save_dna(db, findings, summary)
+        score = select(cells.c.score).where(cells.c.id == marks.c.cell_id).scalar_subquery()
+        flags = update(marks).where(marks.c.run_id == run_id, marks.c.flagged)
+        db.execute(flags.values(score=score))
         link_places(db, run_id)
         db.execute(insert(summaries).prefix_with("OR REPLACE").values(run_id=run_id, **row))
 

@@ -1,6 +1,17 @@
 """What was on the glass: slides, their scans, the planned sites and the tiles taken of them."""
 
-from sqlalchemy import JSON, Boolean, Column, Float, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
 
 from scanner.geometry import Transform
 from scanner.store.schema.base import Instant, identity, metadata, owner, required, timestamp
@@ -65,5 +76,6 @@ tiles = Table(
     Column("reading", JSON(none_as_null=True), comment="What the scan learnt, for resuming it"),
     timestamp("taken_at"),
     required("lost", Boolean, default=False, comment="Its file was found missing or damaged"),
+    Index("ix_tiles_lost", "site_id", sqlite_where=text("lost = 1")),
     sqlite_autoincrement=True,
 )

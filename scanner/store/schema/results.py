@@ -4,6 +4,7 @@ from sqlalchemy import (
     JSON,
     Boolean,
     Column,
+    Computed,
     Float,
     Index,
     Integer,
@@ -15,6 +16,9 @@ from sqlalchemy import (
 
 from scanner.features.names import FEATURES
 from scanner.store.schema.base import identity, metadata, owner, required, timestamp
+
+MILLIONTHS = tuple(f"{name}_e6" for name in FEATURES)
+"""Where features are stored: SQLite packs an integer into half the bytes of a float."""
 
 model_files = Table(
     "model_files",
@@ -62,8 +66,9 @@ cells = Table(
     Column("second_score", Float),
     required("clump", Boolean),
     Column("dna_index", Float),
-    required("outline", LargeBinary, comment="x, y pairs in the tile, as little-endian int16"),
-    *(required(name, Float) for name in FEATURES),
+    required("outline", LargeBinary, comment="As scanner.store.outlines packs it"),
+    *(Column(name, Float, Computed(f"{name}_e6 / 1e6", persisted=False)) for name in FEATURES),
+    *(required(name, Integer) for name in MILLIONTHS),
     Index(None, "run_id", "score"),
     sqlite_autoincrement=True,
 )
@@ -77,6 +82,8 @@ marks = Table(
     required("duplicate", Boolean, default=False),
     required("flagged", Boolean, default=False),
     Column("gallery_rank", Integer),
+    Column("score", Float, comment="A flagged cell's own, to rank the flags of all slides"),
+    Index("ix_marks_flags", "score", "run_id", sqlite_where=text("score IS NOT NULL")),
     Index(None, "run_id", "flagged"),
     Index("ix_marks_gallery", "run_id", "gallery_rank", sqlite_where=text("gallery_rank > 0")),
 )

@@ -58,12 +58,16 @@ class Row:
 
 
 def read_table(path: Path, columns: Columns, required: Collection[str]) -> list[Row]:
+    return parse_table(read_bytes(path), path.name, columns, required)
+
+
+def read_bytes(path: Path) -> bytes:
+    """A table's bytes, or just enough of them to show that it is too large."""
     try:
         with path.open("rb") as stream:
-            data = stream.read(MAX_TABLE_BYTES + 1)
+            return stream.read(MAX_TABLE_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.", "Check the name.") from error
-    return parse_table(data, path.name, columns, required)
 
 
 def parse_table(data: bytes, name: str, columns: Columns, required: Collection[str]) -> list[Row]:

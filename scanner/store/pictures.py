@@ -16,6 +16,7 @@ from scanner.store.schema.results import screenings
 from scanner.store.schema.upkeep import remnants
 from scanner.store.thumbnails import read_thumbnail
 from scanner.store.tiles import Tile, current_tiles, read_tile
+from scanner.store.upkeep import every_take
 from scanner.tiles import Site
 
 
@@ -47,7 +48,7 @@ def open_mosaic(store: Store, scan_id: int, run_id: int | None) -> Mosaic:
 
 def tile_placements(store: Store, scan_id: int, run_id: int | None) -> dict[int, Transform]:
     """Where the run's overlaps put each tile, by id. Tiles cut from one picture need no shift."""
-    tiles, sites = current_tiles(store, scan_id), planned_sites(store, scan_id)
+    sites = planned_sites(store, scan_id)
     cut = {site.image for site in sites if site.offset_x_px or site.offset_y_px}
     exact = {site.number for site in sites if site.image in cut}
     query = select(screenings.c.tile_id, screenings.c.shift_x_um, screenings.c.shift_y_um)
@@ -58,7 +59,7 @@ def tile_placements(store: Store, scan_id: int, run_id: int | None) -> dict[int,
         tile.id: tile.placement
         if tile.site_number in exact
         else tile.placement.shifted(*shifts_um.get(tile.id, (0.0, 0.0)))
-        for tile in tiles
+        for tile in every_take(store, scan_id)
     }
 
 

@@ -161,7 +161,8 @@ class _Import:
         def count_site() -> None:
             nonlocal done
             done += 1
-            progress("Reading", done, total)
+            if total > len(waiting):  # fields are only copied, which takes no time to speak of
+                progress("Reading", done, total)
 
         with screening_alongside(self.store, run_id, stop=stop, progress=progress) as screening:
 

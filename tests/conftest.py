@@ -45,3 +45,26 @@ def _own_settings(tmp_path_factory, monkeypatch):
     """Keep every test away from the computer's own store and set-up."""
     monkeypatch.setenv("PAPSCAN_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.delenv("PAPSCAN_STORE", raising=False)
+
+
+TINY_SLIDE = (
+    "simulator.sensor.width_px=384",
+    "simulator.sensor.height_px=384",
+    "simulator.specimen.diameter_um=440",
+    "simulator.specimen.cells_per_mm2=500",
+    "scan.diameter_um=560",
+)
+
+
+@pytest.fixture(scope="session")
+def tiny_profile():
+    """`simulated` with a slide of 3 x 3 small tiles, and any further overrides."""
+    from scanner.profile.loading import load_profile
+
+    return lambda *overrides: load_profile("simulated", [*TINY_SLIDE, *overrides])
+
+
+@pytest.fixture(scope="session")
+def tiny_options():
+    """The same for the command line."""
+    return ["--profile", "simulated", *(f"--set={setting}" for setting in TINY_SLIDE)]

@@ -18,10 +18,10 @@ def density_tables(image: Prepared) -> NDArray[np.float64]:
     return -np.log10(np.maximum(np.arange(256), 0.5) / image.white[:, None])
 
 
-@njit(inline="always")
+@njit
 def density_at(colours: NDArray, tables: NDArray, x: int, y: int) -> float:
     """The mean of the red and green ODs, which, unlike the OD of a grey mix, is linear in stain."""
-    green = colours.shape[2] // 2
+    green = colours.shape[2] >> 1
     return (tables[0, colours[y, x, 0]] + tables[green, colours[y, x, green]]) / 2
 
 
@@ -59,7 +59,7 @@ def _measure_all(
         xy = pixels.xy[pixels.starts[index] : pixels.starts[index + 1]]
         red = green = blue = peak = 0.0
         for at in range(len(xy)):
-            x, y = xy[at, 0], xy[at, 1]
+            x, y = np.uint64(xy[at, 0]), np.uint64(xy[at, 1])
             red += tables[0, colours[y, x, 0]]
             green += tables[green_at, colours[y, x, green_at]]
             blue += tables[blue_at, colours[y, x, blue_at]]
@@ -91,6 +91,6 @@ def _rim(
             )
         for x in range(max(first, 0), min(last + 1, labels.shape[1])):
             if not labels[y, x]:
-                total += density_at(colours, tables, x, y)
+                total += density_at(colours, tables, np.uint64(x), np.uint64(y))
                 area += 1
     return total, area

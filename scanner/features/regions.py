@@ -1,5 +1,6 @@
 """A label image regrouped by object, so that per-object loops cost only the object's own pixels."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,31 +19,60 @@ class Points(NamedTuple):
     xy: NDArray[np.int32]
     starts: NDArray[np.int64]
 
+    def select(self, keep: NDArray[np.bool_]) -> "Points":
+        sizes = np.diff(self.starts)
+        xy = self.xy.compress(keep.repeat(sizes), axis=0)
+        return Points(xy, np.append(0, sizes[keep].cumsum()))
+
     def split(self) -> list[NDArray[np.int32]]:
         starts = self.starts.tolist()
-        return [self.xy[start:stop] for start, stop in zip(starts, starts[1:], strict=False)]
+        return [self.xy[start:stop] for start, stop in pairwise(starts)]
 
 
 def group_pixels(labels: NDArray[np.int32]) -> Points:
     """The pixels of labels 1, 2, ... up to the highest, each in reading order."""
-    return Points(*_group(labels, int(labels.max(initial=0))))
+    return Points(*_group(_runs(labels)))
 
 
 @njit(cache=True, nogil=True)
-def _group(labels: NDArray, count: int) -> tuple[NDArray, NDArray]:
+def _runs(labels: NDArray) -> NDArray:
+    """A row of (label, y, first x, length) for each stretch of one label along a row."""
+    runs = np.empty((labels.size, 4), np.int32)  # pages that are never touched cost nothing
+    changes = np.zeros(labels.shape[1] + 1, np.int32)
+    count = 0
+    for y in range(labels.shape[0]):
+        row = labels[y]
+        found = previous = 0
+        for x in range(len(row)):
+            changes[np.uint64(found)] = x
+            found += row[x] != previous
+            previous = row[x]
+        changes[found] = len(row)
+        for change in range(found):
+            x = changes[change]
+            runs[count, 0], runs[count, 1], runs[count, 2] = row[x], y, x
+            runs[count, 3] = changes[change + 1] - x
+            count += row[x] != 0
+    return runs[:count]
+
+
+@njit(cache=True, nogil=True)
+def _group(runs: NDArray) -> tuple[NDArray, NDArray]:
+    count = 0
+    for run in range(len(runs)):
+        count = max(count, runs[run, 0])
     starts = np.zeros(count + 2, np.int64)
-    for label in labels.ravel():
-        if label:
-            starts[label + 1] += 1
+    for run in range(len(runs)):
+        starts[runs[run, 0] + 1] += runs[run, 3]
     for label in range(count + 1):
         starts[label + 1] += starts[label]
-    xy = np.zeros((starts[-1], 2), np.int32)
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            label = labels[y, x]
-            if label:
-                xy[starts[label], 0], xy[starts[label], 1] = x, y
-                starts[label] += 1
+    xy = np.empty((starts[-1], 2), np.int32)
+    for run in range(len(runs)):
+        label, y, x, length = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
+        for step in range(length):
+            slot = np.uint64(starts[label] + step)
+            xy[slot, 0], xy[slot, 1] = x + step, y
+        starts[label] += length
     return xy, starts[:-1]
 
 

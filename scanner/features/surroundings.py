@@ -73,7 +73,9 @@ def _cast_rays(
             stretch = 1 + stops[stop] / length
             u = min(max(int(x + dx * stretch + 0.5), 0), labels.shape[1] - 1)
             v = min(max(int(y + dy * stretch + 0.5), 0), labels.shape[0] - 1)
-            samples[ray, stop] = np.nan if labels[v, u] else density_at(colours, tables, u, v)
+            samples[ray, stop] = (
+                np.nan if labels[v, u] else density_at(colours, tables, np.uint64(u), np.uint64(v))
+            )
             covered += labels[v, u] != 0 and stop < _CROWDING_STOPS
     return covered / (_RAYS * _CROWDING_STOPS)
 

@@ -8,8 +8,8 @@ from scanner.imaging.prepared import sample
 
 _DETAIL_PX = 5
 _EQUALISED_SHARE = 0.25
-_GAMMA = 70.0
-_DETAIL_GAIN = 1.0
+_SHADOW = 70
+"""The grey level below which the fixed curve is nearly straight, and above which it is a log."""
 
 
 def enhance(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -32,5 +32,5 @@ def _equalised_tones(grey: NDArray) -> NDArray[np.float64]:
     counts = np.bincount(sample(grey).ravel(), minlength=256)
     share = np.minimum(counts / counts.mean(), 1)
     equalised = np.cumsum(share + 1 - share.mean()) / 256
-    opened = np.log1p(np.arange(256) / _GAMMA) / np.log1p(255 / _GAMMA)
+    opened = np.log1p(np.arange(256) / _SHADOW) / np.log1p(255 / _SHADOW)
     return 255 * (_EQUALISED_SHARE * equalised + (1 - _EQUALISED_SHARE) * opened)

@@ -12,27 +12,31 @@ from numba import njit
 from numpy.typing import NDArray
 
 
-class Rating(NamedTuple):
-    """What makes a region a nucleus. Areas are in pixels, and edges in grey levels a pixel."""
+class Limits(NamedTuple):
+    """What can be a nucleus. Areas are in pixels, and the edge is in grey levels a pixel."""
 
     min_area: float
     max_area: float
     min_edge: float
-    size_power: float
-    bulk_penalty: float
-    stretch_penalty: float
-    edge_power: float
-    full_area: float
 
+
+_BULK_PENALTY = 1.8
+_STRETCH_PENALTY = 1.9
+_SIZE_POWER = 0.16
+_FULL_SIZE = 0.35
+"""Above this share of the largest area, size earns no more: it may be a whole small cell."""
+_EDGE_WEIGHTS = np.sqrt(np.arange(256.0))
+"""Steps are averaged as roots, so an edge that is sharp all round beats one sharp in places."""
 
 _LEVEL_SHIFT = 2
 _LEVELS = 256 >> _LEVEL_SHIFT
+# Each region is a row of sums, which add up when regions merge, and a row of links.
 _AREA, _X, _Y, _XX, _XY, _YY, _BORDER, _EDGE, _VALUE = range(9)
 _PARENT, _ROOT, _MERGED_AT, _WON_AT, _TOUCHED_AT = range(5)
 
 
 def best_regions(
-    image: NDArray[np.uint8], allowed: NDArray[np.bool_], rating: Rating
+    image: NDArray[np.uint8], allowed: NDArray[np.bool_], limits: Limits
 ) -> NDArray[np.int32]:
     """Label the winning regions among the allowed pixels, which must avoid the image's border."""
     order, starts = _sort_by_level(image.ravel(), allowed.ravel())
@@ -40,11 +44,10 @@ def best_regions(
     sums = np.zeros((len(order) + 1, 9))
     links = np.zeros((len(order) + 1, 5), np.int32)
     labels = np.zeros(image.shape, np.int32)
-    weights = np.arange(256.0) ** rating.edge_power
-    _flood(
-        image.ravel(), image.shape[1], order, starts, rating, weights, sums, links, labels.ravel()
-    )
-    _keep_winners(image.ravel(), links, labels.ravel())
+    areas = np.arange(limits.max_area + 1)
+    size_worth = np.minimum(areas, _FULL_SIZE * limits.max_area) ** _SIZE_POWER
+    count = _flood(image, order, starts, limits, size_worth, sums, links, labels.ravel())
+    _keep_winners(image.ravel(), links[: count + 1], labels.ravel())
     return labels
 
 
@@ -68,55 +71,65 @@ def _sort_by_level(image: NDArray, allowed: NDArray) -> tuple[NDArray, NDArray]:
 @njit(cache=True, nogil=True, error_model="numpy")
 def _flood(
     image: NDArray,
-    width: int,
     order: NDArray,
     starts: NDArray,
-    rating: Rating,
-    weights: NDArray,
+    limits: Limits,
+    size_worth: NDArray,
     sums: NDArray,
     links: NDArray,
     regions: NDArray,
-) -> None:
+) -> int:
     """Add pixels from dark to light, noting the last level at which each region won."""
+    width, grey = image.shape[1], image.ravel()
     count = 0
     touched = np.zeros(len(order), np.int32)
     for level in range(1, _LEVELS + 1):
         changed = 0
         for index in range(starts[level - 1], starts[level]):
             pixel = order[index]
-            region, border, edge = 0, 0, 0.0
+            border, edge = _edge_change(grey, regions, pixel, width)
+            region = 0
             for step in (-width, -1, 1, width):
-                other = regions[pixel + step]
-                sign = -1 if other else 1
-                border += sign
-                edge += sign * weights[abs(np.int64(image[pixel + step]) - image[pixel])]
-                if other and other != region:
-                    region = _merge(sums, links, region, other, level)
+                other = regions[np.uint64(pixel + step)]
+                while links[other, _ROOT] != other:
+                    links[other, _ROOT] = links[links[other, _ROOT], _ROOT]
+                    other = links[other, _ROOT]
+                if other and region and other != region:
+                    region = _merge(sums, links, min(region, other), max(region, other), level)
+                else:
+                    region = max(region, other)
             if not region:
                 count += 1
                 region = links[count, _ROOT] = count
             regions[pixel] = region
-            _add(sums, region, pixel % width, pixel // width, border, edge)
+            y = np.uint32(pixel) // np.uint32(width)
+            _add(sums, region, pixel - y * width, np.int64(y), border, edge)
             if links[region, _TOUCHED_AT] != level:
                 links[region, _TOUCHED_AT] = level
                 touched[changed] = region
                 changed += 1
         for region in touched[:changed]:
-            value = 0.0 if links[region, _PARENT] else _rate(sums, region, rating)
+            value = 0.0 if links[region, _PARENT] else _rate(sums, region, limits, size_worth)
             if value > sums[region, _VALUE]:
                 sums[region, _VALUE] = value
                 links[region, _WON_AT] = level
+    return count
 
 
-@njit(inline="always")
-def _merge(sums: NDArray, links: NDArray, region: int, other: int, level: int) -> int:
-    """Join a root region, or none, with another's root. The elder survives."""
-    while links[other, _ROOT] != other:
-        links[other, _ROOT] = links[links[other, _ROOT], _ROOT]
-        other = links[other, _ROOT]
-    if region == 0 or region == other:
-        return other
-    elder, younger = min(region, other), max(region, other)
+@njit(error_model="numpy")
+def _edge_change(grey: NDArray, regions: NDArray, pixel: int, width: int) -> tuple[int, float]:
+    """What a new pixel adds to the length and to the sharpness of its region's edge."""
+    border, edge = 0, 0.0
+    for step in (-width, -1, 1, width):
+        neighbour = np.uint64(pixel + step)
+        sign = 1 - 2 * (regions[neighbour] != 0)
+        border += sign
+        edge += sign * _EDGE_WEIGHTS[np.uint8(abs(np.int64(grey[neighbour]) - grey[pixel]))]
+    return border, edge
+
+
+@njit
+def _merge(sums: NDArray, links: NDArray, elder: int, younger: int, level: int) -> int:
     links[younger, _PARENT] = links[younger, _ROOT] = elder
     links[younger, _MERGED_AT] = level
     for column in range(sums.shape[1]):
@@ -124,7 +137,7 @@ def _merge(sums: NDArray, links: NDArray, region: int, other: int, level: int) -
     return elder
 
 
-@njit(inline="always")
+@njit(error_model="numpy")
 def _add(sums: NDArray, region: int, x: int, y: int, border: int, edge: float) -> None:
     sums[region, _AREA] += 1
     sums[region, _X] += x
@@ -136,12 +149,12 @@ def _add(sums: NDArray, region: int, x: int, y: int, border: int, edge: float) -
     sums[region, _EDGE] += edge
 
 
-@njit(inline="always")
-def _rate(sums: NDArray, region: int, rating: Rating) -> float:
+@njit(error_model="numpy")
+def _rate(sums: NDArray, region: int, limits: Limits, size_worth: NDArray) -> float:
     area = sums[region, _AREA]
-    if not rating.min_area <= area <= rating.max_area:
+    if not limits.min_area <= area <= limits.max_area:
         return 0.0
-    edge = (sums[region, _EDGE] / sums[region, _BORDER]) ** (1 / rating.edge_power)
+    edge = (sums[region, _EDGE] / sums[region, _BORDER]) ** 2
     x, y = sums[region, _X] / area, sums[region, _Y] / area
     xx = sums[region, _XX] / area - x * x + 1 / 12
     yy = sums[region, _YY] / area - y * y + 1 / 12
@@ -149,28 +162,32 @@ def _rate(sums: NDArray, region: int, rating: Rating) -> float:
     spread = np.sqrt(xx * yy - xy * xy)
     bulk = max(4 * np.pi * spread / area - 1, 0.0)  # 0 for any ellipse
     stretch = (xx + yy) / (2 * spread) - 1  # 0 for a disc
-    edge /= 1 + rating.bulk_penalty * bulk + rating.stretch_penalty * stretch
-    if edge < rating.min_edge:
+    edge /= 1 + _BULK_PENALTY * bulk + _STRETCH_PENALTY * stretch
+    if edge < limits.min_edge:
         return 0.0
-    return edge * min(area, rating.full_area) ** rating.size_power
+    return edge * size_worth[int(area)]
 
 
 @njit(cache=True, nogil=True)
 def _keep_winners(image: NDArray, links: NDArray, regions: NDArray) -> None:
-    """Replace each pixel's region by the number of the winner that holds it, or by 0."""
-    labels = np.zeros(len(links), np.int32)
-    count = 0
+    """Replace each pixel's region by the number of the winner that holds it, or by 0.
+
+    Numbers go in reading order, so that later loops over objects find their pixels in the cache.
+    """
+    winners, numbers = np.zeros(len(links), np.int32), np.zeros(len(links), np.int32)
     for region in range(1, len(links)):
         parent = links[region, _PARENT]
-        if not links[region, _ROOT]:
-            break
         if parent and links[parent, _WON_AT] >= links[region, _MERGED_AT]:
-            labels[region] = labels[parent]
-            links[region, _WON_AT] = links[parent, _WON_AT]
-        elif links[region, _WON_AT]:
-            count += 1
-            labels[region] = count
+            winners[region], links[region, _WON_AT] = winners[parent], links[parent, _WON_AT]
+        else:
+            winners[region] = region
+    count = 0
     for pixel in range(len(regions)):
         region = regions[pixel]
-        inside = (image[pixel] >> _LEVEL_SHIFT) < links[region, _WON_AT]
-        regions[pixel] = labels[region] if inside else 0
+        if not region:
+            continue
+        winner = winners[region] if image[pixel] >> _LEVEL_SHIFT < links[region, _WON_AT] else 0
+        if winner and not numbers[winner]:
+            count += 1
+            numbers[winner] = count
+        regions[pixel] = numbers[winner]

@@ -6,18 +6,15 @@ from numpy.typing import NDArray
 
 from scanner.features.regions import Points, moments
 
-P = dict(lobe=22.0, reach=6.0, whole=65.0)
+_LOBE_UM2 = 22.0
+_NEUTROPHIL_UM2 = 65.0
+_REACH_UM = 6.0
 
 
 def join_lobes(labels: NDArray[np.int32], regions: Points, um_per_px: float) -> None:
     """Give close, lobe-sized objects one label and a thread between them, in place."""
-    _join_all(
-        labels,
-        regions,
-        P["lobe"] / um_per_px**2,
-        P["whole"] / um_per_px**2,
-        round(P["reach"] / um_per_px),
-    )
+    lobe_area, whole_area = _LOBE_UM2 / um_per_px**2, _NEUTROPHIL_UM2 / um_per_px**2
+    _join_all(labels, regions, lobe_area, whole_area, round(_REACH_UM / um_per_px))
 
 
 @njit(cache=True, nogil=True)
@@ -52,7 +49,7 @@ def _join_all(
                 labels[regions.xy[index, 1], regions.xy[index, 0]] = owners[label]
 
 
-@njit(inline="always")
+@njit(error_model="numpy")
 def _nearest_earlier(
     labels: NDArray, centres: NDArray, areas: NDArray, label: int, reach: int
 ) -> int:
@@ -69,7 +66,7 @@ def _nearest_earlier(
     return nearest
 
 
-@njit(inline="always")
+@njit(error_model="numpy")
 def _bridge(labels: NDArray, centres: NDArray, label: int, other: int, owner: int) -> bool:
     """Draw a thread between two lobes' centres, unless another object is in the way."""
     dx, dy = centres[other, 0] - centres[label, 0], centres[other, 1] - centres[label, 1]

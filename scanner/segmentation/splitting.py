@@ -6,7 +6,10 @@ from numpy.typing import NDArray
 
 from scanner.features.regions import MAX_BOX_PER_PIXEL, Points, bounds, group_pixels
 
-P = dict(neck=0.9, body=2.4, thin=1.2)
+_NECK = 0.9
+"""A neck is at most this share of the width of the smaller body."""
+_BODY_RADIUS_UM = 2.4
+_THREAD_RADIUS_UM = 1.2
 _STRAIGHT, _DIAGONAL = 5, 7  # chamfer steps, whose ratio is near the root of 2
 
 
@@ -19,12 +22,15 @@ def split_touching(labels: NDArray[np.int32], um_per_px: float) -> None:
     """
     steps_per_um = _STRAIGHT / um_per_px
     _split_all(
-        labels, group_pixels(labels), P["neck"], P["body"] * steps_per_um, P["thin"] * steps_per_um
+        labels,
+        group_pixels(labels),
+        _BODY_RADIUS_UM * steps_per_um,
+        _THREAD_RADIUS_UM * steps_per_um,
     )
 
 
 @njit(cache=True, nogil=True)
-def _split_all(labels: NDArray, regions: Points, neck: float, body: float, thin: float) -> None:
+def _split_all(labels: NDArray, regions: Points, body: float, thin: float) -> None:
     count = 0
     for region in range(len(regions.starts) - 1):
         xy = regions.xy[regions.starts[region] : regions.starts[region + 1]]
@@ -40,7 +46,7 @@ def _split_all(labels: NDArray, regions: Points, neck: float, body: float, thin:
             continue
         depth = _solid(xy, left - 1, top - 1, width, height)
         _measure_depth(depth, width)
-        basins, found = _basins(depth, width, neck, body, thin)
+        basins, found = _basins(depth, width, body, thin)
         for y in range(top, bottom + 1):
             for x in range(left, right + 1):
                 basin = basins[(y - top + 1) * width + x - left + 1]
@@ -82,28 +88,22 @@ def _measure_depth(depth: NDArray, width: int) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _basins(
-    depth: NDArray, width: int, neck: float, body: float, thin: float
-) -> tuple[NDArray, int]:
+def _basins(depth: NDArray, width: int, body: float, thin: float) -> tuple[NDArray, int]:
     """Number the bodies from 1, flooding from the deepest pixel outwards."""
     order = _deepest_first(depth)
     basins = np.zeros(len(depth), np.int32)
     roots, peaks = np.zeros(len(order) + 1, np.int32), np.zeros(len(order) + 1, np.int32)
+    steps = (-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1)
     count = 0
     for pixel in order:
-        own = deepest = 0
-        for step in (-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1):
-            other = basins[pixel + step]
-            while roots[other] != other:
-                roots[other] = roots[roots[other]]
-                other = roots[other]
-            if other and own and other != own:
-                elder, younger = min(own, other), max(own, other)
-                if peaks[younger] < body or depth[pixel] > neck * peaks[younger]:
-                    own = other = roots[younger] = elder
-            if other and depth[pixel + step] > deepest:
-                own, deepest = other, depth[pixel + step]
-        if not own:
+        own, mixed = basins[pixel], False
+        for step in steps:
+            other = basins[np.uint64(pixel + step)]
+            mixed |= (other != 0) & (own != 0) & (other != own)
+            own = max(own, other)
+        if mixed:
+            own = _settle(depth, basins, roots, peaks, pixel, steps, body)
+        elif not own:
             count += 1
             own = roots[count] = count
             peaks[own] = depth[pixel]
@@ -118,6 +118,32 @@ def _basins(
     for pixel in order:
         basins[pixel] = roots[basins[pixel]]
     return basins, found
+
+
+@njit
+def _settle(
+    depth: NDArray,
+    basins: NDArray,
+    roots: NDArray,
+    peaks: NDArray,
+    pixel: int,
+    steps: tuple[int, ...],
+    body: float,
+) -> int:
+    """Where basins meet, merge those with no neck between, and follow the deepest neighbour."""
+    own = deepest = 0
+    for step in steps:
+        other = basins[pixel + step]
+        while roots[other] != other:
+            roots[other] = roots[roots[other]]
+            other = roots[other]
+        if other and own and other != own:
+            elder, younger = min(own, other), max(own, other)
+            if peaks[younger] < body or depth[pixel] > _NECK * peaks[younger]:
+                own = other = roots[younger] = elder
+        if other and depth[pixel + step] > deepest:
+            own, deepest = other, depth[pixel + step]
+    return own
 
 
 @njit(cache=True, nogil=True)

@@ -7,26 +7,18 @@ from numpy.typing import NDArray
 
 from scanner.imaging.prepared import Prepared, sample
 from scanner.segmentation.enhance import enhance
-from scanner.segmentation.levels import Rating, best_regions
+from scanner.segmentation.levels import Limits, best_regions
 
-P = dict(
-    window=25.0,
-    offset=4.0,
-    min_area=14.0,
-    max_area=340.0,
-    min_edge=5.0,
-    size_power=0.16,
-    bulk=1.8,
-    stretch=1.9,
-    edge_power=0.7,
-    full=120.0,
-    noise=1.5,
-    dark=100,
-    cut=0.35,
-    left=8.0,
-    disc=5.0,
-    ldark=100.0,
-)
+# Levels are those of the enhanced image.
+_WINDOW_UM = 25.0
+_BELOW_MEAN = 8
+_DARK = 100
+_MIN_AREA_UM2, _MAX_AREA_UM2 = 13.0, 340.0
+_MIN_EDGE_PER_UM = 5.0
+_MIN_EDGE_OVER_NOISE = 1.5
+_LEFTOVER_DIAMETER_UM = 5.5
+_OUTLINE_AT = 0.35
+"""How far the outline lies from a region's last pixel towards the first one outside."""
 
 
 def find_nuclei(image: Prepared) -> NDArray[np.int32]:
@@ -36,72 +28,77 @@ def find_nuclei(image: Prepared) -> NDArray[np.int32]:
     outlines are then drawn at full size.
     """
     fine = enhance(image.grey)
-    coarse = _halve(fine)
-    step_um = 2 * image.um_per_px
-    window = 2 * round(P["window"] / step_um / 2) + 1
-    darker = cv2.subtract(cv2.blur(coarse, (window, window)), coarse)
-    allowed = darker > P["offset"]
-    allowed |= coarse < P["dark"]
-    allowed[[0, -1]] = allowed[:, [0, -1]] = False
-    rating = Rating(
-        P["min_area"] / step_um**2,
-        P["max_area"] / step_um**2,
-        max(P["min_edge"] * step_um, P["noise"] * _noise(image.grey)),
-        P["size_power"],
-        P["bulk"],
-        P["stretch"],
-        P["edge_power"],
-        P["full"] / step_um**2,
-    )
-    regions = best_regions(coarse, allowed, rating)
-    taken = cv2.dilate((regions > 0).view(np.uint8), _disc(3))
-    left = ((darker > P["left"]) | (coarse < P["ldark"])) & allowed & (taken == 0)
-    left = cv2.morphologyEx(
-        left.view(np.uint8), cv2.MORPH_OPEN, _disc(2 * round((P["disc"] / step_um - 1) / 2) + 1)
-    )
-    np.add(
-        cv2.connectedComponents(left, connectivity=4)[1],
-        regions.max(),
-        out=regions,
-        where=left.view(bool),
-    )
+    coarse, step_um = _halve(fine), 2 * image.um_per_px
+    candidates = _candidates(coarse, step_um)
+    min_edge = max(_MIN_EDGE_PER_UM * step_um, _MIN_EDGE_OVER_NOISE * _noise(image.grey))
+    limits = Limits(_MIN_AREA_UM2 / step_um**2, _MAX_AREA_UM2 / step_um**2, min_edge)
+    regions = best_regions(coarse, candidates, limits)
+    count = _add_leftovers(regions, candidates, step_um)
     labels = np.zeros(fine.shape, np.int32)
-    _draw(fine, regions, _edge_levels(coarse, regions, regions.max(), P["cut"]), labels)
+    _draw(fine, regions, _outline_levels(coarse, regions, count), labels)
     return labels
-
-
-def _disc(diameter_px: int) -> NDArray[np.uint8]:
-    return np.asarray(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter_px, diameter_px)))
 
 
 def _halve(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Average 2 x 2 blocks, and add a border of one pixel."""
-    even = cv2.copyMakeBorder(
-        image, 0, image.shape[0] % 2, 0, image.shape[1] % 2, cv2.BORDER_REPLICATE
-    )
+    height, width = image.shape
+    even = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
     half = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.copyMakeBorder(half, 1, 1, 1, 1, cv2.BORDER_REPLICATE))
+
+
+def _candidates(image: NDArray[np.uint8], um_per_px: float) -> NDArray[np.bool_]:
+    """Pixels below their neighbourhood's mean, or as dark as the middle of a clump."""
+    window = _odd(_WINDOW_UM / um_per_px)
+    mask = (cv2.subtract(cv2.blur(image, (window, window)), image) > _BELOW_MEAN) | (image < _DARK)
+    mask[[0, -1]] = mask[:, [0, -1]] = False
+    return mask
 
 
 def _noise(grey: NDArray[np.uint8]) -> float:
     """The typical step between neighbouring pixels."""
     if grey.shape[1] < 2:
         return 0.0
-    return float(np.median(np.abs(sample(grey[:, 1:]).astype(np.int16) - sample(grey[:, :-1]))))
+    return float(np.median(cv2.absdiff(sample(grey[:, 1:]), sample(grey[:, :-1]))))
+
+
+def _add_leftovers(
+    regions: NDArray[np.int32], candidates: NDArray[np.bool_], um_per_px: float
+) -> int:
+    """Label the thick patches that no threshold isolates, and return the highest label.
+
+    They are pale nuclei pressed against darker things, and clumps.
+    """
+    taken = cv2.dilate((regions > 0).view(np.uint8), _disc(3))
+    free = (candidates & (taken == 0)).view(np.uint8)
+    thick = cv2.morphologyEx(free, cv2.MORPH_OPEN, _disc(_odd(_LEFTOVER_DIAMETER_UM / um_per_px)))
+    count, patches = cv2.connectedComponents(thick, connectivity=4)
+    last = int(regions.max())
+    np.add(patches, last, out=regions, where=thick.view(bool))
+    return last + count - 1
+
+
+def _odd(size_px: float) -> int:
+    return 2 * int(size_px / 2) + 1
+
+
+def _disc(diameter_px: int) -> NDArray[np.uint8]:
+    return np.asarray(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter_px, diameter_px)))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _edge_levels(coarse: NDArray, regions: NDArray, count: int, cut: float) -> NDArray:
-    """For each region, the grey level halfway across its edge."""
+def _outline_levels(coarse: NDArray, regions: NDArray, count: int) -> NDArray:
+    """For each region, the mean grey level along its outline."""
     totals, steps = np.zeros(count + 1), np.zeros(count + 1)
     for y in range(1, coarse.shape[0] - 1):
         for x in range(1, coarse.shape[1] - 1):
             region = regions[y, x]
-            if region:
-                for v, u in ((y - 1, x), (y, x - 1), (y, x + 1), (y + 1, x)):
-                    if regions[v, u] != region:
-                        totals[region] += (1 - cut) * coarse[y, x] + cut * coarse[v, u]
-                        steps[region] += 1
+            if not region:
+                continue
+            for v, u in ((y - 1, x), (y, x - 1), (y, x + 1), (y + 1, x)):
+                if regions[v, u] != region:
+                    totals[region] += (1 - _OUTLINE_AT) * coarse[y, x] + _OUTLINE_AT * coarse[v, u]
+                    steps[region] += 1
     for region in range(1, count + 1):
         totals[region] /= steps[region]
     return totals
@@ -109,13 +106,19 @@ def _edge_levels(coarse: NDArray, regions: NDArray, count: int, cut: float) -> N
 
 @njit(cache=True, nogil=True)
 def _draw(fine: NDArray, regions: NDArray, levels: NDArray, labels: NDArray) -> None:
-    """Give each region the pixels under it, or next to it, that are below its level."""
+    """Give each region the pixels under it, or free and next to it, that are below its level."""
     height, width = fine.shape
     for row in range(1, regions.shape[0] - 1):
         for column in range(1, regions.shape[1] - 1):
             region = regions[row, column]
-            if region:
-                for y in range(max(2 * row - 3, 0), min(2 * row + 1, height)):
-                    for x in range(max(2 * column - 3, 0), min(2 * column + 1, width)):
-                        if fine[y, x] <= levels[region]:
-                            labels[y, x] = region
+            if not region:
+                continue
+            level = levels[region]
+            top = max(2 * row - 2 - (regions[row - 1, column] == 0), 0)
+            left = max(2 * column - 2 - (regions[row, column - 1] == 0), 0)
+            bottom = min(2 * row + (regions[row + 1, column] == 0), height)
+            right = min(2 * column + (regions[row, column + 1] == 0), width)
+            for y in range(top, bottom):
+                for x in range(left, right):
+                    if fine[y, x] <= level:
+                        labels[y, x] = region

@@ -12,17 +12,19 @@ from scipy.spatial.distance import cdist
 from drivers.protocols import Position
 from scanner.features.table import by_name
 from scanner.imaging.codec import decode
-from scanner.imaging.prepared import prepare
+from scanner.imaging.prepared import Prepared, prepare
 from scanner.screening.measuring import find_and_measure
 from scanner.training.datasets import Coverage, Field, Label
 from scanner.training.scoring import REACH_UM
 from scanner.vocabulary import KINDS, Kind, Stain
+from simulators.glass import Truth
 from simulators.microscope import VirtualCamera
 from simulators.settings import SimulatorSettings
 
 UM_PER_PX = 0.55
 UNKNOWN = -1
 _SOFT_FOCUS_UM = 0.55
+_FADED = (255 * np.linspace(0, 1, 256) ** 0.5).round().astype(np.uint8)  # half the density
 _SEED = 52_000  # far from the seeds of the demo and the tests
 
 
@@ -39,17 +41,18 @@ def join(parts: Sequence[Examples]) -> Examples:
 
 
 def field_examples(field: Field, segmenter: str = "threshold") -> Examples:
-    """A field's objects, seen as it is, out of focus, and through a grey camera."""
+    """A field's objects, seen as it is, out of focus, faded, and through a grey camera."""
     pixels = decode(field.path.read_bytes())
-    views = [pixels, cv2.GaussianBlur(pixels, (0, 0), _SOFT_FOCUS_UM / field.um_per_px)]
+    soft = cv2.GaussianBlur(pixels, (0, 0), _SOFT_FOCUS_UM / field.um_per_px)
+    views = [pixels, soft, cv2.LUT(pixels, _FADED)]
     if pixels.ndim == 3:
         views.append(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
-    return join([_label_view(field, np.asarray(view), segmenter) for view in views])
+    return join([label_view(field, np.asarray(view), segmenter) for view in views])
 
 
 def simulated_examples(stain: Stain, tiles: int = 8, segmenter: str = "threshold") -> Examples:
     """Tiles of the virtual specimen, in colour and grey, with the kinds that it drew."""
-    return join([_simulated_tile(stain, index, segmenter) for index in range(tiles)])
+    return join([_label_simulated(stain, index, segmenter) for index in range(tiles)])
 
 
 def guess_kinds(features: NDArray) -> NDArray[np.int64]:
@@ -72,7 +75,8 @@ def guess_kinds(features: NDArray) -> NDArray[np.int64]:
     return np.select([leukocyte & smooth, leukocyte], kinds, KINDS.index(Kind.JUNK))
 
 
-def _label_view(field: Field, pixels: NDArray[np.uint8], segmenter: str) -> Examples:
+def label_view(field: Field, pixels: NDArray[np.uint8], segmenter: str) -> Examples:
+    """The objects in one rendering of a field, labelled from its points."""
     image = prepare(pixels, field.um_per_px, UM_PER_PX)
     found = find_and_measure(image, segmenter)
     xy_px = image.to_source(found.centres_px)
@@ -90,7 +94,8 @@ def _label_view(field: Field, pixels: NDArray[np.uint8], segmenter: str) -> Exam
     return Examples(found.features, kind, abnormal)
 
 
-def _simulated_tile(stain: Stain, index: int, segmenter: str) -> Examples:
+def simulated_tile(stain: Stain, index: int) -> tuple[Prepared, NDArray, Truth]:
+    """One of an endless series of tiles, with its cells' positions in pixels and their truth."""
     settings = SimulatorSettings.model_validate(
         {
             "specimen": {"diameter_um": 2000, "abnormal_share": 0.1},
@@ -100,9 +105,14 @@ def _simulated_tile(stain: Stain, index: int, segmenter: str) -> Examples:
     )
     camera = VirtualCamera(settings, _SEED + index, stain, lambda: Position(0, 0, index % 3))
     image = prepare(camera.grab().pixels, settings.optics.um_per_px, UM_PER_PX)
-    found = find_and_measure(image, segmenter)
     truth = camera.glass.truth()
     true_px = camera.sensor.view(0, 0).to_pixels(np.column_stack([truth.x_um, truth.y_um]))
+    return image, true_px, truth
+
+
+def _label_simulated(stain: Stain, index: int, segmenter: str) -> Examples:
+    image, true_px, truth = simulated_tile(stain, index)
+    found = find_and_measure(image, segmenter)
     objects, points, clear = _match(cdist(found.centres_px, true_px) * UM_PER_PX)
     kind = np.where(clear, KINDS.index(Kind.JUNK), UNKNOWN)
     abnormal = np.where(clear, 0, UNKNOWN)

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 
 import cv2
@@ -23,7 +23,7 @@ from scanner.summary.slide import summarize
 log = logging.getLogger(__name__)
 
 _POLL_S = 0.05
-_TILES_IN_HAND_PER_WORKER = 2
+_TILES_IN_HAND_PER_WORKER = 3
 
 
 def screen_run(
@@ -36,7 +36,7 @@ def screen_run(
     stop: threading.Event | None = None,
     progress: Progress = no_progress,
 ) -> None:
-    """Screen a run's waiting tiles, a few at a time, and commit each as it finishes.
+    """Screen a run's waiting tiles, a few at a time, and commit each whole.
 
     Given `last_tile_stored`, it goes on looking for new tiles until that is set. Without an
     `executor` it uses a thread for each core, since screening releases the GIL.
@@ -139,11 +139,14 @@ class _Queue:
             self.in_hand[job] = tile
 
     def collect(self) -> bool:
-        """Commit the tiles that finish within a moment; say whether any did."""
-        finished, _ = wait(self.in_hand, _POLL_S, FIRST_COMPLETED)
-        for job in finished:
-            self._commit(self.in_hand.pop(job), job)
-        return bool(finished)
+        """Commit the oldest tile, if it finishes within a moment.
+
+        Keeping the order gives each cell the same number whichever worker was quicker.
+        """
+        oldest = next(iter(self.in_hand))
+        if finished := bool(wait([oldest], _POLL_S).done):
+            self._commit(self.in_hand.pop(oldest), oldest)
+        return finished
 
     def abandon(self) -> None:
         for job in self.in_hand:

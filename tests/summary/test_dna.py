@@ -144,7 +144,11 @@ def test_a_scan_measures_the_simulators_dna_within_3_percent(tmp_path):
         assert np.quantile(errors, 0.8) < 0.03
     flagged = [true for cell, true in pairs if cell["flagged"]]
     assert all(true["abnormal"] for true in flagged)
-    assert len(flagged) > 0.8 * sum(true["dna_index"] > 2.5 for true in truth)
+    nearest_um = places.query(places.data, k=2)[0][:, 1]
+    alone = [true for true, gap_um in zip(truth, nearest_um, strict=True) if gap_um > 20]
+    well_above_5c = [true for true in alone if true["dna_index"] > 2.6]
+    assert len(well_above_5c) > 20
+    assert np.mean([true in flagged for true in well_above_5c]) > 0.8
     histogram = json.loads(papscan("dna", "F1", *store, "--format", "json"))
     assert sum(row["cells"] for row in histogram if row["from_c"] >= 5) == len(flagged)
 

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+from PIL import Image
+
+from drivers.protocols import Position
+from scanner import api
+from simulators.microscope import VirtualCamera
+from simulators.settings import SimulatorSettings
+
+
+def test_the_examples_run(reader):
+    settings = SimulatorSettings(sensor={"width_px": 512, "height_px": 512})
+    Path("fields").mkdir()
+    camera = VirtualCamera(settings, 1, "pap", lambda: Position(0, 0, 0))
+    Image.fromarray(camera.grab().pixels).save("fields/1.png")
+    names = {}
+    exec("\n".join(reader.blocks("docs/python.md", "python")), names)
+    assert names["cell"].kind == "epithelial"
+    assert names["most_urgent"].slide in ("A1", "B2")
+    assert Path("B2.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_page_names_the_whole_api():
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text(encoding="utf-8")
+    assert [name for name in api.__all__ if name not in page and name != "Status"] == []

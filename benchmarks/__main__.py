@@ -8,7 +8,7 @@ import tempfile
 
 NAMES = (
     *("commands", "analysis", "features", "segmenters", "rendering", "scan", "drivers"),
-    *("workstation", "store", "files", "cluster"),
+    *("workstation", "store", "files", "cluster", "dna"),
 )
 
 

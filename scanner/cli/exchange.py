@@ -14,12 +14,12 @@ app = typer.Typer()
 def export(
     slide: SlideArgument,
     to: Annotated[
-        Path, typer.Option(metavar="FILE", help="Ending in .ome.tif, .tif, .geojson or .csv.")
+        Path, typer.Option(metavar="FILE", help="Ending in .ome.tif, .tif, .geojson, .csv or .png.")
     ],
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite that file.")] = False,
     store: StoreOption = None,
 ) -> None:
-    """Save a slide's stitched picture, outlines or cells for another program."""
+    """Save a slide's stitched picture, outlines, cells or gallery for another program."""
     from scanner.store.database import Store
     from scanner.workflows.exporting import export_slide
 

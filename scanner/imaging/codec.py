@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
 JPEG_QUALITY = 92
+START_OF_SCAN = 0xDA
 
 _SIGNATURES = {
     ".jpg": (b"\xff\xd8",),
@@ -23,6 +24,7 @@ _SIGNATURES = {
     ".bmp": (b"BM",),
     ".tif": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
 }
+_JPEG_FRAMES = (0xC0, 0xC1, 0xC2, 0xC3)
 _JPEG_DAMAGE = re.compile(r"Premature end|Corrupt JPEG data: (?!\d{1,2} extraneous)")
 
 
@@ -73,6 +75,24 @@ def open_header(stream: BinaryIO, suffix: str) -> "ImageFile":
     return {".jpg": JpegImageFile, ".png": PngImageFile, ".bmp": BmpImageFile}[suffix](stream)
 
 
+def size_if_12_bit_jpeg(data: bytes) -> tuple[int, int] | None:
+    """Its width and height. Pillow and simplejpeg read only 8 bits."""
+    for marker, at in jpeg_segments(data).items():
+        if marker in _JPEG_FRAMES and data[at + 2] == 12:
+            return int.from_bytes(data[at + 5 : at + 7]), int.from_bytes(data[at + 3 : at + 5])
+    return None
+
+
+def jpeg_segments(data: bytes) -> dict[int, int]:
+    """Where each marker's segment starts, up to the first scan. Empty for other formats."""
+    segments: dict[int, int] = {}
+    at = 2 if data.startswith(b"\xff\xd8") else len(data)
+    while at + 4 <= len(data) and data[at] == 0xFF and START_OF_SCAN not in segments:
+        segments[data[at + 1]] = at + 2
+        at += 2 + int.from_bytes(data[at + 2 : at + 4])
+    return segments
+
+
 def _jpeg_options(pixels: Pixels) -> tuple[int, ...]:
     """A restart marker after each row of blocks lets a crop be decoded without the rest."""
     blocks_a_row = -(-pixels.shape[1] // (16 if pixels.ndim == 3 else 8))
@@ -81,6 +101,12 @@ def _jpeg_options(pixels: Pixels) -> tuple[int, ...]:
 
 def _decode_jpeg(data: bytes, min_width_px: int = 0, min_height_px: int = 0) -> Pixels:
     """Strictly: other decoders fill what is missing with grey, which would pass for blank glass."""
+    if size_if_12_bit_jpeg(data):
+        from imagecodecs import jpeg8_decode
+
+        if b"\xff\xd9" not in data[jpeg_segments(data)[START_OF_SCAN] :]:
+            raise damaged()
+        return to_8_bits(jpeg8_decode(data), 12)
     try:
         grey = simplejpeg.decode_jpeg_header(data)[2] == "Gray"
         pixels = simplejpeg.decode_jpeg(

@@ -14,6 +14,13 @@ def damaged() -> ImageError:
     return ImageError("The image is damaged or cut off.", "Copy or save it again.")
 
 
+def stack_error(planes: int) -> ImageError:
+    return ImageError(
+        f"It is a stack of {planes} planes (focus, time or channels), with no one field to screen.",
+        "Save the plane in focus as one grey or RGB image.",
+    )
+
+
 @contextmanager
 def explaining_image_faults() -> Iterator[None]:
     try:

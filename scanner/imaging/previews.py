@@ -9,15 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scanner.geometry import Transform
-from scanner.imaging.codec import decode
+from scanner.imaging.codec import START_OF_SCAN, decode, jpeg_segments
+from scanner.imaging.samples import Pixels
 
 THUMBNAIL_REDUCTION = 8
 OUTSIDE_GREY = 205
 
 _RESTART_MARKER = re.compile(rb"\xff[\xd0-\xd7]")
-_BASELINE_FRAME, _RESTART_INTERVAL, _START_OF_SCAN = 0xC0, 0xDD, 0xDA
-
-Pixels = NDArray[np.uint8]
+_BASELINE_FRAME, _RESTART_INTERVAL = 0xC0, 0xDD
 
 
 def thumbnail(pixels: Pixels) -> bytes:
@@ -55,10 +54,10 @@ def _only_rows(data: bytes, top_px: float, bottom_px: float) -> tuple[bytes, int
 
     That is possible where each band of blocks restarts the coder, as in scanned tiles.
     """
-    segments = _header_segments(data)
-    if not {_BASELINE_FRAME, _RESTART_INTERVAL, _START_OF_SCAN} <= segments.keys():
+    segments = jpeg_segments(data)
+    if not {_BASELINE_FRAME, _RESTART_INTERVAL, START_OF_SCAN} <= segments.keys():
         return data, 0
-    frame, scan = segments[_BASELINE_FRAME], segments[_START_OF_SCAN]
+    frame, scan = segments[_BASELINE_FRAME], segments[START_OF_SCAN]
     height_px, width_px, channels, _, sampling = struct.unpack_from(">HHBBB", data, frame + 3)
     block_width_px, band_px = (8 * n for n in divmod(sampling, 16)) if channels > 1 else (8, 8)
     (interval,) = struct.unpack_from(">H", data, segments[_RESTART_INTERVAL] + 2)
@@ -74,13 +73,3 @@ def _only_rows(data: bytes, top_px: float, bottom_px: float) -> tuple[bytes, int
     struct.pack_into(">H", header, frame + 3, rows)
     body = b"".join(band + bytes((0xFF, 0xD0 + n % 8)) for n, band in enumerate(wanted))
     return bytes(header) + body[:-2] + b"\xff\xd9", first * band_px
-
-
-def _header_segments(data: bytes) -> dict[int, int]:
-    """Where each marker's segment starts, up to the first scan. Empty for other formats."""
-    segments: dict[int, int] = {}
-    at = 2 if data.startswith(b"\xff\xd8") else len(data)
-    while at + 4 <= len(data) and data[at] == 0xFF and _START_OF_SCAN not in segments:
-        segments[data[at + 1]] = at + 2
-        at += 2 + int.from_bytes(data[at + 2 : at + 4])
-    return segments

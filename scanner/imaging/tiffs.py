@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tifffile import COMPRESSION, PHOTOMETRIC, TIFF, TiffPage
 
 from scanner.errors import ImageError
-from scanner.imaging.faults import damaged
+from scanner.imaging.faults import damaged, stack_error
 from scanner.imaging.samples import Pixels, brightest, significant_bits, to_8_bits
 
 _SAVE_AGAIN = "Save it as 8-bit or 16-bit grey or RGB."
@@ -31,13 +31,6 @@ def check_page(page: TiffPage) -> None:
         raise stack_error(page.imagedepth * page.samplesperpixel)
     if page.compression not in TIFF.DECOMPRESSORS:
         raise ImageError("Its compression is unknown.", "Save it with LZW, deflate or JPEG.")
-
-
-def stack_error(planes: int) -> ImageError:
-    return ImageError(
-        f"It is a stack of {planes} planes (focus, time or channels), with no one field to screen.",
-        "Save the plane in focus as one grey or RGB image.",
-    )
 
 
 def page_bits(page: TiffPage, parts: Iterable[NDArray[Any]], declared: int | None = None) -> int:
@@ -62,8 +55,13 @@ def read_page(page: TiffPage) -> Pixels:
     return page_pixels(page, samples, page_bits(page, [samples]))
 
 
-def _declared_bits(page: TiffPage) -> int | None:
+def _declared_bits(page: TiffPage) -> int:
+    """Zero if the file does not say."""
     if page.is_micromanager:
         return int(page.tags["MicroManagerMetadata"].value.get("BitDepth", 0))
     stated = re.search(r'SignificantBits="(\d+)"', page.parent.pages.first.description)
-    return int(stated[1]) if stated else None
+    if stated:
+        return int(stated[1])
+    # Some cameras give their full scale here, and some programs the image's own maximum.
+    full_scale = int(np.max(page.tags.valueof("MaxSampleValue", 0)))
+    return {2**bits - 1: bits for bits in (10, 14)}.get(full_scale, 0)

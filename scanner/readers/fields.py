@@ -57,15 +57,21 @@ def reading(source: Source, image: ImportedImage, lossless: bool) -> Iterator[Fi
     with explaining_image_faults():
         raster = source.open()
     with closing(raster):
-        yield FieldReader(source, image, raster, lossless or not source.lossy)
+        yield FieldReader(
+            source, image, raster, lossless or source.fits_one_tile or not source.lossy
+        )
 
 
 def _unless_empty(raster: Raster, box: Box, um_per_px: float) -> Pixels | None:
+    if raster.is_filler(box):
+        return None
     scales = [um_per_px * downsample for downsample in raster.downsamples]
     glance = max((scale for scale in scales if scale <= _GLANCE_UM_PER_PX), default=um_per_px)
     level = scales.index(glance)
+    if level and raster.is_filler(box, level):  # a level that was never drawn hides nothing
+        level = 0
     pixels = raster.read(box, level)
-    if _is_bare_glass(pixels, glance):
+    if _is_bare_glass(pixels, scales[level]):
         return None
     return raster.read(box) if level else pixels
 

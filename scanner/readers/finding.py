@@ -16,7 +16,7 @@ WHOLE_SLIDE_SUFFIXES = (".svs", ".ndpi", ".scn", ".mrxs", ".bif", ".svslide", ".
 # Named as unreadable: passing over one of these would make the slide quietly smaller.
 _FOREIGN_SUFFIXES = (
     *(".czi", ".nd2", ".lif", ".vsi", ".oir", ".isyntax", ".kfb", ".sdpc"),
-    *(".jp2", ".jxl", ".webp", ".heic", ".avif"),
+    *(".jp2", ".jxl", ".webp", ".heic", ".avif", ".gif", ".ppm", ".pgm", ".dng"),
 )
 _IMAGE_SUFFIXES = PLAIN_SUFFIXES + WHOLE_SLIDE_SUFFIXES + _FOREIGN_SUFFIXES
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")

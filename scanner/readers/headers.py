@@ -1,10 +1,11 @@
 """From a file of any format to the pictures in it, without reading their pixels."""
 
+import math
 from functools import partial
 from pathlib import Path
 
-from scanner.imaging.codec import open_header, suffix_of
-from scanner.imaging.faults import damaged, explaining_image_faults
+from scanner.imaging.codec import open_header, size_if_12_bit_jpeg, suffix_of
+from scanner.imaging.faults import damaged, explaining_image_faults, stack_error
 from scanner.readers.finding import WHOLE_SLIDE_SUFFIXES
 from scanner.readers.micromanager import Sidecars
 from scanner.readers.sources import (
@@ -16,6 +17,7 @@ from scanner.readers.sources import (
 )
 
 _UM_PER_INCH = 25_400
+_JPEG_HEADER_BYTES = 2**17
 
 
 class Headers:
@@ -53,8 +55,14 @@ class Headers:
 
 def _plain_source(path: Path, suffix: str) -> Source:
     with path.open("rb") as stream:
+        if size_px := size_if_12_bit_jpeg(stream.read(_JPEG_HEADER_BYTES)):
+            check_fits_memory(math.prod(size_px))
+            return Source(path, *size_px, partial(DecodedRaster, path), lossy=True)
+        stream.seek(0)
         header = open_header(stream, suffix)
     check_fits_memory(header.width * header.height)
+    if (frames := getattr(header, "n_frames", 1)) > 1:
+        raise stack_error(frames)
     size_um = [_UM_PER_INCH / float(dpi) if dpi else None for dpi in header.info.get("dpi", (0, 0))]
     return Source(
         path,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, fromstring
 
-from scanner.imaging.tiffs import stack_error
+from scanner.imaging.faults import stack_error
 from scanner.readers.sources import believable_size
 
 UM_PER_UNIT = {

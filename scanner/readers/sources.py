@@ -39,6 +39,10 @@ class Raster(ABC):
     def read(self, box: Box, level: int = 0) -> Pixels:
         """RGB or grey pixels. The box is in full-size pixels at every level."""
 
+    def is_filler(self, box: Box, level: int = 0) -> bool:
+        """True if the file shows, without being decoded, that the box is all of one colour."""
+        return False
+
     @abstractmethod
     def close(self) -> None: ...
 
@@ -111,12 +115,3 @@ def check_streamable(source: Source) -> None:
             f"{MAX_STREAMED_PIXELS / 1e9:.0f} gigapixels, and {MAX_STREAMED_SIDE_PX:,} a side.",
             "Save the cell spot alone, or a lower magnification.",
         )
-
-
-def share_one_place(sources: Sequence[Source], um_per_px: float) -> bool:
-    """True if the stage did not really move between them, or did not say where it was."""
-    places = [source.stage_um for source in sources if source.stage_um]
-    if len(places) < len(sources):
-        return True
-    span_um = max(max(axis) - min(axis) for axis in zip(*places, strict=True))
-    return span_um < 0.1 * um_per_px * min(sources[0].width_px, sources[0].height_px)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scanner.errors import ImageError, InputError
+from scanner.geometry import Transform
 from scanner.readers.finding import Found, printable_name
 from scanner.readers.headers import Headers
-from scanner.readers.sources import UM_PER_PX_RANGE, Source, share_one_place
+from scanner.readers.sources import UM_PER_PX_RANGE, Source
 
 _NAMES_TOLD = 3
 _SIZE_REMEDY = "Give --um-per-px: the camera's pixel pitch over the magnification, such as 0.55."
@@ -23,14 +24,8 @@ class Survey:
     um_per_px: dict[str, float]
     refused: dict[str, ImageError]
     notes: list[str]
-
-    @property
-    def staged(self) -> list[str]:
-        """The pictures that go where the stage says. A manual stage reports one place for all."""
-        names = [name for name, source in self.sources.items() if source.stage_um]
-        if not names or share_one_place([self.sources[n] for n in names], self.um_per_px[names[0]]):
-            return []
-        return names
+    staged: list[str] = field(default_factory=list)
+    """The pictures that go where the stage says."""
 
     @property
     def problem(self) -> str | None:
@@ -68,7 +63,23 @@ def survey_images(
         others = f" (nor can {len(result.refused) - 1} more)" if len(result.refused) > 1 else ""
         raise ImageError(f"{name} cannot be screened{others}. {refusal.cause}", refusal.remedy)
     result.notes.extend(_overruled_notes(result))
-    return result
+    return _on_the_stage(result)
+
+
+def _on_the_stage(survey: Survey) -> Survey:
+    located = {name: source for name, source in survey.sources.items() if source.stage_um}
+    if len(located) < 2:
+        return survey
+
+    from scanner.readers.staging import at_own_places, camera_orientation
+
+    um_per_px = survey.um_per_px[next(iter(located))]
+    staged = at_own_places(located, um_per_px)
+    turn = camera_orientation([located[name] for name in staged], um_per_px)
+    if turn != Transform():
+        survey.notes.append("The overlaps show a mirrored or turned camera; that was allowed for.")
+    turned = {name: replace(located[name], axes=turn.then(located[name].axes)) for name in staged}
+    return replace(survey, sources=survey.sources | turned, staged=staged)
 
 
 def _read_headers(files: Mapping[str, Path]) -> Iterator[tuple[str, Source | ImageError]]:

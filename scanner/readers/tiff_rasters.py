@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -41,13 +42,18 @@ class TiffRaster(Raster):
         self.downsamples = [width_px / planes[0].page.imagewidth for planes in self._levels]
 
     def read(self, box: Box, level: int = 0) -> Pixels:
-        left, top, width, height = (int(side / self.downsamples[level]) for side in box)
-        box = Box(left, top, max(1, width), max(1, height))
-        planes = [plane.read(box, self._bits) for plane in self._levels[level]]
+        planes = [plane.read(self._at(box, level), self._bits) for plane in self._levels[level]]
         return to_rgb_or_grey(planes[0] if len(planes) == 1 else np.dstack(planes))
+
+    def is_filler(self, box: Box, level: int = 0) -> bool:
+        return all(plane.is_filler(self._at(box, level)) for plane in self._levels[level])
 
     def close(self) -> None:
         self._tiff.close()
+
+    def _at(self, box: Box, level: int) -> Box:
+        left, top, width, height = (int(side / self.downsamples[level]) for side in box)
+        return Box(left, top, max(1, width), max(1, height))
 
 
 def page_at(tiff: TiffFile, key: PageKey) -> TiffPage:
@@ -76,6 +82,7 @@ class _Plane:
         self._one_at_a_time = threading.Lock()
         strips = math.ceil(_BAND_PX / self._height_px) + 1
         self._strip = lru_cache(strips)(self._segment)
+        self._is_flat = lru_cache(8)(self._decodes_flat)
 
     def read(self, box: Box, bits: int) -> Pixels:
         left, top = box.left_px, box.top_px
@@ -85,13 +92,22 @@ class _Plane:
             return page_pixels(self.page, self._uncompressed(left, top, right, bottom), bits)
         shape = (bottom - top, right - left, self.page.samplesperpixel)
         samples = np.full(shape, 2**self.page.bitspersample - 1, self.page.dtype)
-        for row in range(top // self._height_px, math.ceil(bottom / self._height_px)):
-            for column in range(left // self._width_px, math.ceil(right / self._width_px)):
-                if (segment := self._cached_segment(row, column)) is not None:
-                    y, x = row * self._height_px - top, column * self._width_px - left
-                    part = segment[max(0, -y) : shape[0] - y, max(0, -x) : shape[1] - x]
-                    samples[max(0, y) :, max(0, x) :][: len(part), : part.shape[1]] = part
+        for row, column in self._segments_in(box):
+            if (segment := self._cached_segment(row, column)) is not None:
+                y, x = row * self._height_px - top, column * self._width_px - left
+                part = segment[max(0, -y) : shape[0] - y, max(0, -x) : shape[1] - x]
+                samples[max(0, y) :, max(0, x) :][: len(part), : part.shape[1]] = part
         return page_pixels(self.page, samples, bits)
+
+    def is_filler(self, box: Box) -> bool:
+        """Scanners leave out the tiles that they skip, or repeat one blank tile."""
+        if not self.page.is_tiled or self.page.shaped[0] > 1:
+            return False
+        indices = [row * self._columns + column for row, column in self._segments_in(box)]
+        if len({self.page.databytecounts[index] for index in indices}) > 1:
+            return False
+        first = self._encoded(indices[0])
+        return all(self._encoded(index) == first for index in indices) and self._is_flat(first)
 
     def sample(self) -> Iterator[Any]:
         """Parts from all over the page, read only if they are asked for."""
@@ -103,6 +119,15 @@ class _Plane:
         present = np.flatnonzero(self.page.databytecounts[: self._rows * self._columns])
         for index in present[:: len(present) // _SEGMENTS_SAMPLED + 1].tolist():
             yield self._cached_segment(*divmod(index, self._columns))
+
+    def _segments_in(self, box: Box) -> Iterator[tuple[int, int]]:
+        left, top, width, height = box
+        rows = min(self._rows, math.ceil((top + height) / self._height_px))
+        columns = min(self._columns, math.ceil((left + width) / self._width_px))
+        return product(range(top // self._height_px, rows), range(left // self._width_px, columns))
+
+    def _decodes_flat(self, data: bytes) -> bool:
+        return not data or not np.ptp(self._decoded(data, 0), axis=(0, 1)).any()
 
     def _uncompressed(self, left: int, top: int, right: int, bottom: int) -> NDArray[Any]:
         """Mapped afresh each time, so that the pages read do not stay in this process's memory."""
@@ -124,15 +149,20 @@ class _Plane:
 
     def _segment(self, row: int, column: int) -> NDArray[Any] | None:
         """None where a sparse file has left it out."""
-        page, file = self.page, self.page.parent.filehandle
         planes = []
-        for plane in range(page.shaped[0]):
+        for plane in range(self.page.shaped[0]):
             index = (plane * self._rows + row) * self._columns + column
-            if not page.databytecounts[index]:
+            if not (data := self._encoded(index)):
                 return None
-            with file.lock:
-                file.seek(page.dataoffsets[index])
-                data = file.read(page.databytecounts[index])
-            tables = {"jpegtables": page.jpegtables, "jpegheader": page.jpegheader}
-            planes.append(np.asarray(self._decode(data, index, **tables)[0])[0])
+            planes.append(self._decoded(data, index))
         return planes[0] if len(planes) == 1 else np.concatenate(planes, axis=2)
+
+    def _encoded(self, index: int) -> bytes:
+        file = self.page.parent.filehandle
+        with file.lock:
+            file.seek(self.page.dataoffsets[index])
+            return file.read(self.page.databytecounts[index])
+
+    def _decoded(self, data: bytes, index: int) -> NDArray[Any]:
+        tables = {"jpegtables": self.page.jpegtables, "jpegheader": self.page.jpegheader}
+        return np.asarray(self._decode(data, index, **tables)[0])[0]

@@ -10,8 +10,8 @@ from pathlib import Path
 from tifffile import COMPRESSION, RESUNIT, TiffFile, TiffPage
 
 from scanner.errors import ImageError
-from scanner.imaging.faults import damaged
-from scanner.imaging.tiffs import check_page, stack_error
+from scanner.imaging.faults import damaged, stack_error
+from scanner.imaging.tiffs import check_page
 from scanner.readers import micromanager
 from scanner.readers.micromanager import Frame, Sidecars
 from scanner.readers.ome import UM_PER_UNIT, OmeImage, ome_images
@@ -43,7 +43,8 @@ def tiff_sources(path: Path, sidecars: Sidecars) -> list[Source]:
     with TiffFile(path) as tiff:
         file = _File(path, tiff, _pages(tiff))
         first = file.pages[0]
-        if first.is_svs or first.is_ndpi or first.is_philips or first.is_scn or first.is_bif:
+        by_scanner = first.is_svs or first.is_philips or first.is_scn or first.is_bif
+        if first.is_ndpi or (by_scanner and any(page.is_tiled for page in file.pages)):
             return []
         if first.is_micromanager:
             return _tagged_frames(file, sidecars)

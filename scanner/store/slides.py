@@ -1,10 +1,12 @@
 """The list of slides, each with the scan and run that it shows."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, select, true
 
 from scanner.errors import NotFoundError
 from scanner.store.barcodes import slide_id_of
@@ -16,6 +18,22 @@ from scanner.vocabulary import Kind, Status
 
 NEEDS_A_PERSON_PRIORITY = 0.5
 """A slide that is not complete is listed as if its priority were at least this."""
+
+_good_take = tiles.alias()
+_LOST_SINCE_SCREENED = (
+    select(screenings.c.run_id, func.count(tiles.c.site_id.distinct()))
+    .select_from(tiles.join(screenings))
+    .where(
+        tiles.c.id.in_(select(tiles.c.id).where(tiles.c.lost == true()).correlate(None)),
+        ~exists().where(
+            _good_take.c.site_id == tiles.c.site_id,
+            ~_good_take.c.lost,
+            _good_take.c.fault.is_(None),
+        ),
+    )
+    .group_by(screenings.c.run_id + 0)
+)
+"""For each run, how many of the sites that it screened have no sound tile now."""
 
 
 @dataclass(frozen=True)
@@ -93,23 +111,28 @@ def _all_runs() -> Select[Any]:
 
 def _results(store: Store, query: Select[Any]) -> list[SlideResult]:
     with store.read() as db:
-        return [_result(store, db, row) for row in db.execute(query).all()]
+        lost = dict(map(tuple, db.execute(_LOST_SINCE_SCREENED)))
+        return [_result(store, db, row, lost) for row in db.execute(query).all()]
 
 
-def _result(store: Store, db: Connection, row: Row[Any]) -> SlideResult:
+def _result(store: Store, db: Connection, row: Row[Any], lost: dict[int, int]) -> SlideResult:
     values = row._asdict()
     pruned_at, finished_at = values.pop("pruned_at"), values.pop("finished_at")
     if finished_at is None:
         return SlideResult(**values | _so_far(db, row.scan, row.run))
     result = SlideResult(**values | {"status": Status(row.status)})
-    if not pruned_at and (gone := _tiles_gone(store, db, row.scan, finished_at)):
-        return replace(
-            result,
-            status=Status.INCOMPLETE,
-            tiles_done=max(0, result.tiles_done - gone),
-            notes=[f"{gone} of its tile files are gone. Restore them, or scan them again."],
-        )
-    return result
+    if pruned_at:
+        return result
+    gone = lost.get(row.run, 0) + _tiles_gone(store, db, row.scan, finished_at)
+    if not gone:
+        return result
+    note = f"{gone} of its tile files are missing or damaged. `papscan check` names them."
+    return replace(
+        result,
+        status=Status.INCOMPLETE,
+        tiles_done=min(result.tiles_done, result.tiles_planned - gone),
+        notes=[*result.notes, note] if result.status is Status.INCOMPLETE else [note],
+    )
 
 
 def _so_far(db: Connection, scan_id: int, run_id: int | None) -> dict[str, Any]:
@@ -135,10 +158,16 @@ def _so_far(db: Connection, scan_id: int, run_id: int | None) -> dict[str, Any]:
 
 def _tiles_gone(store: Store, db: Connection, scan_id: int, finished_at: datetime) -> int:
     """Deleting a file touches its folder, so one `stat` clears an undisturbed scan."""
-    folder = scan_folder(store, scan_id)
-    if folder.is_dir() and folder.stat().st_mtime <= finished_at.timestamp():
-        return 0
-    present = {file.name for file in folder.iterdir()} if folder.is_dir() else set()
+    folder, finished_s = scan_folder(store, scan_id), finished_at.timestamp()
+    present = set()
+    with suppress(OSError):
+        if folder.stat().st_mtime <= finished_s:
+            return 0
+        present = {file.name for file in folder.iterdir()}
     paths = select(tiles.c.path).join(sites).where(sites.c.scan_id == scan_id)
     expected = db.scalars(paths.where(is_current(), ~tiles.c.lost))
-    return sum(path.rpartition("/")[2] not in present for path in expected)
+    gone = sum(path.rpartition("/")[2] not in present for path in expected)
+    if not gone:  # a copied store has all its folders touched; look through each only once
+        with suppress(OSError):
+            os.utime(folder, (int(finished_s),) * 2)
+    return gone

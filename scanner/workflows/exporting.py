@@ -20,7 +20,7 @@ from scanner.store.slides import SlideResult, get_slide
 from scanner.store.tiles import current_tiles
 from scanner.vocabulary import SIMULATED_NOTICE, Status
 
-ENDINGS = (".ome.tif", ".ome.tiff", ".tif", ".tiff", ".geojson", ".csv")
+ENDINGS = (".ome.tif", ".ome.tiff", ".tif", ".tiff", ".geojson", ".csv", ".png")
 
 _CELLS_A_REPORT = 2000
 
@@ -39,7 +39,8 @@ def export_slide(
     ending = next((ending for ending in ENDINGS if path.name.lower().endswith(ending)), None)
     if ending is None:
         raise InputError(
-            f"The ending of {path.name} names no format.", "Use .ome.tif, .tif, .geojson or .csv."
+            f"The ending of {path.name} names no format.",
+            "Use .ome.tif, .tif, .geojson, .csv or .png.",
         )
     slide = get_slide(store, barcode)
     cautions = [SIMULATED_NOTICE] if slide.simulated else []
@@ -51,6 +52,8 @@ def export_slide(
             export.table(partial)
         elif ending == ".geojson":
             export.outlines(partial)
+        elif ending == ".png":
+            export.top_cells(partial)
         else:
             export.pyramid(partial, ome=ending.startswith(".ome"))
     return cautions
@@ -84,6 +87,11 @@ class _Export:
         missed = [place for place in judged_places(*shown) if place.cell is None]
         with path.open("w", encoding="utf-8") as stream:
             write_geojson(stream, self._cells(), missed, to_pyramid, self.description)
+
+    def top_cells(self, path: Path) -> None:
+        from scanner.workflows.top_cells import top_cells_png
+
+        path.write_bytes(top_cells_png(self.store, self.slide))
 
     def pyramid(self, path: Path, ome: bool) -> None:
         from scanner.exports.pyramid import write_pyramid

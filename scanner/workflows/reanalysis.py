@@ -124,7 +124,9 @@ class _Job:
             self.outcome.screened.append(finish_run(self._store, run_id))
         else:
             return
-        before = next((run for run in past if run.id < run_id and run.status), None)
+        earlier = [run for run in past if run.id < run_id and run.status]
+        # Against the last run by another recipe, so that repeating the job hides no change.
+        before = min(earlier, key=lambda run: run.follows(recipe), default=None)
         if change := _change(get_run(self._store, run_id), before, self._signed.get(slide.slide)):
             self.outcome.changes.append(change)
 

@@ -80,9 +80,9 @@ def delete_tiles(store: Store, barcode: str, person: str, reason: str) -> None:
     scan_ids = list(upkeep.scans_with_tiles(store, [barcode]))
     if not scan_ids:
         raise InputError(f"Slide '{barcode}' has no tiles to delete.", "Nothing was changed.")
-    if not all(upkeep.is_summed_up(store, scan_id) for scan_id in scan_ids):
+    if not upkeep.is_summed_up(store, scan_ids[-1]):
         raise InputError(
-            f"A scan of slide '{barcode}' is under way or was cut short, and has no gallery yet.",
+            f"The last scan of slide '{barcode}' is under way or was cut short, and has no gallery yet.",
             "Let it finish or resume it, or delete the whole slide.",
         )
     kept = {}

@@ -14,6 +14,8 @@ _TOPICS = (
     "setup",
     "analyze",
     "listings",
+    "serve",
+    "report",
     "exchange",
     "upkeep",
     "reanalyze",

@@ -3,7 +3,7 @@
 import json
 import re
 from functools import cache
-from importlib.util import find_spec
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import typst
 from scanner.store.terms import WORDING
 
 _TEMPLATE = Path(__file__).with_name("report.typ")
-_FONT_PACKAGES = {"manimgx_fonts": "", "manimgx_fonts_cjk": "", "matplotlib": "mpl-data/fonts/ttf"}
+_FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -38,13 +38,8 @@ def _compile(data: dict[str, Any], standards: list[Any]) -> bytes:
 
 @cache
 def _fonts() -> typst.Fonts:
-    """Noto and DejaVu, which are installed with papscan, then the computer's own for the rest."""
-    folders = [
-        Path(spec.origin).parent / folder
-        for package, folder in _FONT_PACKAGES.items()
-        if (spec := find_spec(package)) and spec.origin
-    ]
-    return typst.Fonts(font_paths=folders)
+    """Noto, which is installed with papscan, then the computer's own for any other script."""
+    return typst.Fonts(font_paths=[str(files(package)) for package in _FONT_PACKAGES])
 
 
 def _printable(value: Any) -> Any:

@@ -135,6 +135,9 @@
       About #count(result.epithelial) epithelial cells among #count(result.cells) objects (an
       estimate); #count(result.flagged) flagged. Priority #fixed(result.priority, 2), from 0 to 1.
     ]),
+    if "obscured_share" in result.details {
+      ("Obscured", [About #calc.round(100 * result.details.obscured_share)% by leukocytes.])
+    },
     if source.model != none {
       ("Model", [
         #typed(source.model) (SHA-256 #source.model_sha256.slice(0, 12)), #source.stain stain;

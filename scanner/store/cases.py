@@ -133,6 +133,17 @@ def ensure_slide(db: Connection, barcode: str) -> int:
     return find_slide_id(db, barcode) or db.execute(new).scalar_one()
 
 
+def barcode_of(store: Store, slide_id: int) -> str:
+    with store.read() as db:
+        return db.execute(select(slides.c.barcode).where(slides.c.id == slide_id)).scalar_one()
+
+
+def slide_ids(store: Store) -> dict[str, int]:
+    """By barcode."""
+    with store.read() as db:
+        return {row.barcode: row.id for row in db.execute(select(slides.c.barcode, slides.c.id))}
+
+
 def _save(db: Connection, barcode: str, case: Case, person: str) -> None:
     barcode = clean_barcode(barcode)
     before = asdict(read_case(db, find_slide_id(db, barcode)))

@@ -9,6 +9,7 @@ from scanner.store.database import Store
 from scanner.store.places import Layout, places_of
 from scanner.store.schema.glass import sites, tiles
 from scanner.store.schema.people import place_cells, places, verdicts
+from scanner.store.schema.results import cells
 from scanner.store.verdicts import Given, gravest_first, select_given, stands
 
 
@@ -51,3 +52,8 @@ def judged_places(store: Store, scan_id: int, run_id: int | None) -> list[Judged
         )
         for place, by in sorted(said.items())
     ]
+
+
+def run_of_cell(store: Store, cell_id: int) -> int:
+    with store.read() as db:
+        return db.execute(select(cells.c.run_id).where(cells.c.id == cell_id)).scalar_one()

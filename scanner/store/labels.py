@@ -40,7 +40,7 @@ def training_labels(store: Store) -> list[Label]:
     )
     with store.read() as db:
         latest = {row.id: row for row in db.execute(query)}
-        patient_of = _first_slide_of_each_patient(db)
+        patient_of = first_slide_of_each_patient(db)
     return [
         Label(
             *(row.tile_id, row.x_px, row.y_px, Verdict(row.verdict), row.grade),
@@ -51,7 +51,7 @@ def training_labels(store: Store) -> list[Label]:
     ]
 
 
-def _first_slide_of_each_patient(db: Connection) -> dict[int, int]:
+def first_slide_of_each_patient(db: Connection) -> dict[int, int]:
     """Slides join through any shared identifier: in a split, too large a group is harmless."""
     parent: dict[int, int] = {}
     first_with: dict[object, int] = {}

@@ -72,6 +72,13 @@ def frozen_content(store: Store, report_id: int) -> tuple[dict[str, Any], list[b
         return content, list(db.scalars(pictures.order_by(report_pictures.c.number)))
 
 
+def signed_finding(store: Store, report_id: int) -> dict[str, Any]:
+    """The pathologist's part alone."""
+    with store.read() as db:
+        content = db.execute(select(reports.c.content).where(reports.c.id == report_id))
+        return content.scalar_one()["finding"]
+
+
 def add_report(db: Connection, slide_id: int, pictures: list[bytes], **row: Any) -> None:
     """Signing also ends any hold on the slide."""
     new = insert(reports).values(slide_id=slide_id, **row).returning(reports.c.id)

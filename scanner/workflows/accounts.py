@@ -35,7 +35,7 @@ def open_first_account(store: Store, account: Account, password: str, lab: Lab) 
     account = replace(account, password_hash=_hash(password, account.username))
     lab = _checked_lab(lab)
     with store.write() as db:
-        if read_accounts(db):
+        if any(other.password_hash for other in read_accounts(db)):
             raise ConflictError("The first account exists already.", "Sign in instead.")
         put_account(db, account)
         put_lab(db, lab)

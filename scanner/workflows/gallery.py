@@ -6,9 +6,9 @@ from scanner.geometry import Transform
 from scanner.imaging.previews import for_screen, window
 from scanner.store.cells import Cell, CellFilter, cells_by_id, gallery_cells, list_cells
 from scanner.store.database import Store
-from scanner.store.judged import Judged, judged_places
+from scanner.store.judged import judged_places, run_of_cell
 from scanner.store.pictures import read_picture
-from scanner.store.runs import newest_run
+from scanner.store.runs import newest_run, scan_of
 from scanner.store.scans import scans_of
 from scanner.store.slides import SlideResult
 from scanner.store.terms import Verdict
@@ -50,12 +50,11 @@ def ranked(
     first = gallery_cells(store, result.run) if only is None else []
     rest = list_cells(store, result.slide, replace(only or CellFilter(), top=count))
     cells = list({cell.cell: cell for cell in (*first, *rest)}.values())[:count]
-    return with_verdicts(store, result, cells)
+    return _with_verdicts(store, result.run, cells)
 
 
-def with_verdicts(store: Store, result: SlideResult, cells: list[Cell]) -> list[Shown]:
-    said = {place.cell: place for place in judged_places(store, result.scan, result.run)}
-    return [_of_cell(result, cell, said.get(cell.cell)) for cell in cells]
+def one_cell(store: Store, cell: Cell) -> Shown:
+    return _with_verdicts(store, run_of_cell(store, cell.cell), [cell])[0]
 
 
 def judged(store: Store, result: SlideResult) -> list[Shown]:
@@ -92,7 +91,14 @@ def cell_picture(store: Store, tile_id: int, x_px: float, y_px: float) -> bytes:
     return for_screen(window(read_picture(store, tile), to_tile, PICTURE_PX))
 
 
-def _of_cell(result: SlideResult, cell: Cell, said: Judged | None) -> Shown:
-    where = (cell.tile, cell.tile_x_px, cell.tile_y_px, cell.x_um, cell.y_um)
-    place, verdicts = (said.place, said.by) if said else (None, [])
-    return Shown(result.scan, result.run, *where, cell, place, verdicts)
+def _with_verdicts(store: Store, run_id: int, cells: list[Cell]) -> list[Shown]:
+    scan_id = scan_of(store, run_id)
+    said = {one.cell: (one.place, one.by) for one in judged_places(store, scan_id, run_id)}
+    return [
+        Shown(
+            *(scan_id, run_id, cell.tile, cell.tile_x_px, cell.tile_y_px, cell.x_um, cell.y_um),
+            cell,
+            *said.get(cell.cell, (None, [])),
+        )
+        for cell in cells
+    ]

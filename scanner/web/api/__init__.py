@@ -1,0 +1,1 @@
+"""The JSON API under /api, one module a topic. It holds no rules: the workflows do."""

@@ -1,0 +1,170 @@
+// The whole slide, zoomable, with the gallery's cells and the nuclei's outlines drawn over it.
+
+import * as L from "/leaflet/leaflet-src.esm.js";
+import { get } from "/open/api.js";
+import { fill, h } from "/open/dom.js";
+import { ARROWS, DIRECTIONS, bindKeys } from "../keys.js";
+import { button, notify } from "../widgets.js";
+import { Overlay } from "./overlay.js";
+import { Overview, scaleBar } from "./orientation.js";
+import { Stitched } from "./stitched.js";
+
+const CONTEXT_UM_PER_PX = 0.35;
+const CLOSE_UP_UM_PER_PX = 1.2;
+const NUDGE_PX = 8;
+const AT_ONCE = { animate: false };
+
+export class Viewer {
+  isMarking = false;
+  #box = h("div.slide");
+  #hint = h("p.hint");
+  #map = L.map(this.#box, {
+    crs: L.CRS.Simple,
+    zoomSnap: 0,
+    wheelPxPerZoomLevel: 30,
+    keyboard: false,
+    zoomControl: false,
+    attributionControl: false,
+    fadeAnimation: false,
+    preferCanvas: true,
+  });
+  #outlines = button("Outlines", "O", () => this.#toggleOutlines(), { "aria-pressed": "true" });
+  #marking = button("Mark a cell", "M", () => this.setMarking(!this.isMarking));
+  #overview = new Overview(this.#map);
+  #overlay;
+  #stitched;
+  #result;
+  #signal;
+  /** Settles once the box has a size and the slide is in it. */
+  #ready;
+  #fields;
+  #field = -1;
+
+  constructor(result, signal, events) {
+    this.#result = result;
+    this.#signal = signal;
+    this.#overlay = new Overlay(this.#map, events, () => this.isMarking);
+    const tools = h(
+      "div.tabs",
+      button("Whole slide", "W", () => this.#showWhole()),
+      button("Next field", "F", () => this.#sweep(1)),
+      this.#outlines,
+      this.#marking,
+      button("−", null, () => this.#zoom(-1), { "aria-label": "Zoom out", class: "pushed" }),
+      button("+", null, () => this.#zoom(1), { "aria-label": "Zoom in" }),
+    );
+    const scale = scaleBar(this.#map, () => this.#stitched.umPerPx(this.#map.getZoom()));
+    const stage = h("div.stage", this.#box, scale, this.#overview.element, this.#hint, h("div.crosshair"));
+    this.element = h("section.viewer", tools, stage);
+
+    const { promise: sized, resolve } = Promise.withResolvers();
+    const observer = new ResizeObserver(() => resolve(this.#map.invalidateSize(AT_ONCE)));
+    observer.observe(this.#box);
+    this.#map.on("click", ({ latlng }) => this.isMarking && this.#map.panTo(latlng, AT_ONCE));
+    this.#ready = Promise.all([Stitched.open(result), sized]).then(([stitched]) => this.#show(stitched));
+    this.#ready.catch((refusal) => fill(this.#hint, refusal.message));
+    signal.addEventListener("abort", () => observer.disconnect());
+  }
+
+  bindKeys() {
+    const pan = (n) => this.#map.panBy(this.#map.getSize().scaleBy(L.point(DIRECTIONS[n])).multiplyBy(0.4), AT_ONCE);
+    bindKeys(this.#signal, "Whole image", [
+      [["-", "+", "="], "Zoom out, and in", (n) => this.#zoom(n ? 1 : -1)],
+      [ARROWS.map((arrow) => `Shift+${arrow}`), "Pan", pan],
+      [["W"], "Show the whole slide", () => this.#showWhole()],
+      [["F", "Shift+F"], "Go through every field, or back", (back) => this.#sweep(back ? -1 : 1)],
+      [["O"], "Hide or show outlines", () => this.#toggleOutlines()],
+      [["M", "Esc"], "Mark a missed cell, or cancel", (cancel) => this.setMarking(!cancel && !this.isMarking)],
+    ]);
+  }
+
+  /** Draw the gallery's cells. */
+  point(cards, current) {
+    this.#overlay.point(cards, current);
+  }
+
+  /** Close up on a cell, in whichever of the slide's scans it lies. */
+  async visit(card) {
+    await this.#turnTo(card);
+    this.#closeUp(this.#stitched.at(card.x_um, card.y_um));
+  }
+
+  /** Once close up, the viewer keeps to the chosen cell. */
+  follow(card) {
+    if (card && this.#isCloseUp && !this.isMarking) this.visit(card);
+  }
+
+  /** Whether the person has moved off to look at other cells. */
+  isElsewhere(card) {
+    return this.#overlay.hasStrayedFrom(card) && this.#isCloseUp;
+  }
+
+  setMarking(isMarking) {
+    if (!this.#stitched) return;
+    this.isMarking = isMarking;
+    this.#marking.ariaPressed = isMarking;
+    this.element.classList.toggle("marking", isMarking);
+    fill(this.#hint, isMarking && "Bring the nucleus under the cross by a click or the arrows, then give a verdict.");
+    if (isMarking) this.#closeUp(this.#map.getCenter());
+  }
+
+  nudge(direction) {
+    this.#map.panBy(L.point(direction).multiplyBy(NUDGE_PX), AT_ONCE);
+  }
+
+  /** The position under the cross. */
+  get mark() {
+    const [x_um, y_um] = this.#stitched.um(this.#map.getCenter());
+    return { run: this.#stitched.run, x_um, y_um };
+  }
+
+  get #isCloseUp() {
+    return this.#stitched?.umPerPx(this.#map.getZoom()) <= CLOSE_UP_UM_PER_PX;
+  }
+
+  #closeUp(centre) {
+    const zoom = this.#isCloseUp ? this.#map.getZoom() : this.#stitched.zoomFor(CONTEXT_UM_PER_PX);
+    this.#map.setView(centre, zoom, AT_ONCE);
+  }
+
+  async #turnTo({ scan, run }) {
+    await this.#ready;
+    if (scan !== this.#stitched.scan) this.#show(await Stitched.open({ scan, run }));
+    const isOther = scan !== this.#result.scan;
+    if (!this.isMarking) fill(this.#hint, isOther && "This is another scan of the slide.");
+  }
+
+  #show(stitched) {
+    this.#stitched?.layer.remove();
+    this.#stitched = stitched;
+    this.#overlay.use(stitched);
+    this.#overview.use(stitched);
+    this.#map.options.minZoom = stitched.layer.options.minZoom;
+    this.#map.fitBounds(stitched.bounds, AT_ONCE);
+    stitched.layer.addTo(this.#map);
+  }
+
+  async #showWhole() {
+    await this.#turnTo(this.#result);
+    this.#map.fitBounds(this.#stitched.bounds, AT_ONCE);
+  }
+
+  #zoom(steps) {
+    if (this.#stitched) this.#map.setZoom(Math.round(this.#map.getZoom() + steps), AT_ONCE);
+  }
+
+  /** Each field fills the view in turn, so that none of the slide is passed over. */
+  async #sweep(step) {
+    await this.#turnTo(this.#result);
+    this.#fields ??= await get(`/scans/${this.#result.scan}/fields`);
+    const field = this.#fields[this.#field + step];
+    if (!field) return notify(step > 0 ? "That was the last field." : "This is the first field.");
+    this.#field += step;
+    this.#map.fitBounds(this.#stitched.boundsOf(field), AT_ONCE);
+    fill(this.#hint, `Field ${this.#field + 1} of ${this.#fields.length}`, field.fault && `: ${field.fault}`);
+  }
+
+  #toggleOutlines() {
+    this.#outlines.ariaPressed = this.#overlay.toggle();
+  }
+}

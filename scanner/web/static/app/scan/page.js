@@ -1,0 +1,139 @@
+// The technician's page: a barcode and one button, the map of the scan, and the live view.
+
+import { get, post } from "/open/api.js";
+import { fill, h } from "/open/dom.js";
+import { field, form } from "/open/forms.js";
+import { caseFacts, editCase } from "../case-form.js";
+import { bindKeys } from "../keys.js";
+import { every, newestOnly } from "../timing.js";
+import { ask, button, statusChips, typed } from "../widgets.js";
+import { describeJob } from "./job.js";
+import { liveView } from "./live.js";
+import { ScanMap } from "./map.js";
+
+const POLL_MS = 500;
+
+export async function scanPage({ signal }) {
+  let state = await get("/instrument");
+  /** What the store has under the barcode in the box, once that has been looked up. */
+  let filed = null;
+
+  const barcode = field("Barcode", "barcode", { required: true, autofocus: true, oninput: forget });
+  const retake = field("Good tiles to take again, by number or by a click on the map", "retake", {
+    pattern: "[\\d, ]*",
+    oninput: () => map.choose(tilesToRetake()),
+  });
+  const scan = button("Scan", null, () => start("scan"), { class: "primary large" });
+  const resume = button("Resume", null, () => start("resume"), { class: "large" });
+  const rescan = button("Rescan", null, () => start("rescan"), { class: "large" });
+  const stop = button("Stop", null, () => post("/instrument/stop").then(poll), { class: "danger large" });
+  const slide = h("div.stack");
+  const job = h("section.panel.job");
+  const map = new ScanMap(toggleRetake);
+  const live = liveView(signal, () => state.job?.running, calibrate);
+
+  const lookUp = newestOnly(
+    () => post("/slides/look-up", { barcode: barcode.control.value }),
+    (found) => {
+      filed = found;
+      draw();
+      if (!state.job?.running) map.show(found.scans[0]?.id);
+    },
+  );
+  const order = form(
+    () => lookUp().then(() => (scan.hidden ? resume : scan).focus()),
+    barcode,
+    slide,
+    retake,
+    h("div.orders", scan, resume, rescan, stop),
+    h("button", { hidden: true }),
+  );
+
+  function forget() {
+    filed = null;
+    retake.control.value = "";
+    draw();
+  }
+
+  function tilesToRetake() {
+    return (retake.control.value.match(/\d+/g) ?? []).map(Number);
+  }
+
+  function toggleRetake(number) {
+    if (retake.hidden) return;
+    const chosen = new Set(tilesToRetake());
+    if (!chosen.delete(number)) chosen.add(number);
+    retake.control.value = [...chosen].join(", ");
+    map.choose([...chosen]);
+  }
+
+  async function start(mode) {
+    if (!order.reportValidity()) return;
+    if (!filed) await lookUp();
+    if (mode === "scan" && filed.scans.length) return resume.focus();
+    const again = mode === "resume" ? tilesToRetake() : [];
+    await post("/instrument/scan", { barcode: filed.slide, mode, retake: again });
+    retake.control.value = "";
+    map.choose([]);
+    await poll(true);
+  }
+
+  function calibrate() {
+    const submit = () => post("/instrument/calibrate").then(() => poll(true));
+    const advice = "Put any stained slide on the stage. The stage will move, and the result replaces the last calibration.";
+    ask("Calibrate the instrument", "Calibrate", submit, h("p", advice));
+  }
+
+  /** A short job may begin and end between two polls, so its start is passed in. */
+  async function poll(justStarted = false) {
+    const before = state;
+    state = await get("/instrument");
+    const { running, slide: scanned, scan: scanId } = state.job ?? {};
+    const wasRunning = justStarted || before.job?.running;
+    if (!wasRunning && JSON.stringify(state) === JSON.stringify(before)) return;
+    draw();
+    if (scanned) await map.show(scanId);
+    if (wasRunning && !running && scanned) await finish(scanned);
+  }
+
+  /** The next barcode replaces this one. */
+  async function finish(scanned) {
+    barcode.control.value = scanned;
+    await lookUp();
+    barcode.control.select();
+  }
+
+  function draw() {
+    const running = Boolean(state.job?.running);
+    const known = Boolean(filed?.scans.length);
+    if (running && state.job.slide) barcode.control.value = state.job.slide;
+    barcode.control.disabled = running;
+    scan.hidden = running || known;
+    resume.hidden = rescan.hidden = retake.hidden = running || !known;
+    stop.hidden = !running;
+    stop.disabled = Boolean(state.job?.stopping);
+    live.refresh();
+    if (slide.filed !== filed) fill(slide, filed && describeSlide(filed, lookUp));
+    slide.filed = filed;
+    fill(job, describeJob(state.job));
+  }
+
+  draw();
+  map.show(state.job?.scan);
+  every(POLL_MS, signal, poll, (refusal) => {
+    state = { job: state.job };
+    fill(job, h("p.problem", refusal.message));
+  });
+  bindKeys(signal, "Scan", [[["/"], "Enter a barcode; Esc leaves the box", () => barcode.control.select()]]);
+  const heading = h("div.row", h("h1", "Scan"), h("span.muted.pushed", typed(state.name)));
+  return h("div.scan", h("div.stack", h("section.panel", heading, order), job), map.element, live.element);
+}
+
+function describeSlide(filed, changed) {
+  const hasCase = Object.values(filed.case).some(Boolean);
+  const edit = button(hasCase ? "Edit case" : "Enter case", null, () => editCase(filed, changed), { class: "pushed" });
+  return [
+    hasCase && caseFacts(filed.case),
+    h("div.row", statusChips(filed.result), !filed.result?.simulated && edit),
+  ];
+}

@@ -131,8 +131,7 @@ class SerialLink:
             heard: list[str] = []
             for _ in range(2):
                 self.write(self._dialect.probe)
-                deadline = time.perf_counter() + 1.5 * self.timeout_s
-                while (line := self._answer_line(deadline)) is not None:
+                for line in self._answers(1.5 * self.timeout_s):
                     heard.append(line)
                     if re.fullmatch(self._dialect.probe_reply, line):
                         self._drain()
@@ -160,31 +159,29 @@ class SerialLink:
             self._in_step = False
             self.write(text)
             lines: list[str] = []
-            deadline = time.perf_counter() + self.timeout_s
-            while (line := self._answer_line(deadline)) is not None:
+            for line in self._answers(self.timeout_s):
                 if match := re.fullmatch(last, line):
                     self._in_step = True
                     return match, lines
                 self._check_refusal(line, text)
+                lines.append(line)
                 if others is None or not re.fullmatch(others, line):
                     break
-                lines.append(line)
-            _log.info("%s answered %r with %r", self.description, text, line)
+            _log.info("%s answered %r with %r", self.description, text, lines)
             return None
 
     def _get_in_step(self) -> None:
         if self._in_step:
             with self._watching_cable():
                 stray = self._received.strip() or self._port.in_waiting
-            if stray and (self._answer_line(time.perf_counter()) or self._received.strip()):
+            if stray and (any(self._answers(0)) or self._received.strip()):
                 self._in_step = False
         if not self._in_step:
             self.synchronise()
 
     def _drain(self) -> None:
         """An earlier probe may have been answered late too."""
-        deadline = time.perf_counter() + self.timeout_s
-        while self._answer_line(time.perf_counter()) and time.perf_counter() < deadline:
+        for _ in self._answers(0):
             pass
         self._received, self._in_step = b"", True
 
@@ -194,13 +191,14 @@ class SerialLink:
             self._in_step = True
             raise self.refusal(int(match[1]), command)
 
-    def _answer_line(self, deadline: float) -> str | None:
+    def _answers(self, within_s: float) -> Iterator[str]:
+        """The lines that `overhear` leaves, until the port is quiet or has talked for too long."""
+        deadline = time.perf_counter() + within_s
         while (line := self._next_line(deadline)) is not None:
             if line and not self._overhear(line):
-                return line
+                yield line
             if time.perf_counter() > deadline + self.timeout_s:
-                break
-        return None
+                return
 
     def _next_line(self, deadline: float) -> str | None:
         """None once the port is quiet after the deadline: a busy computer loses no reply."""

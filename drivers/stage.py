@@ -215,8 +215,10 @@ class GuardedStage:
 
     def _confirmed_motors(self) -> ByAxis:
         """With no target to compare it with, a position is checked by a second reading."""
-        first_um, second_um = self._read_motors(), self._read_motors()
-        return second_um if first_um == second_um else self._read_motors()
+        first_um = self._read_motors()
+        if first_um == self._resting_um or first_um == self._read_motors():
+            return first_um
+        return self._read_motors()
 
     def _read_motors(self) -> ByAxis:
         counts = zip(AXES, self._controller.position(), strict=True)

@@ -51,7 +51,7 @@ class _Drive:
 class Mechanics:
     """Three axes that move independently, in real time. Controllers count; cameras see."""
 
-    def __init__(self, settings: MotionSettings | None = None, seed: int = 0) -> None:
+    def __init__(self, settings: MotionSettings | None = None) -> None:
         self.settings = settings = settings or MotionSettings()
         self.axes = AXES if settings.has_focus else XY
         self.xy_moves = 0
@@ -63,7 +63,6 @@ class Mechanics:
                 AXES, settings.reach_um, settings.backlash_um, origins_um, strict=True
             )
         }
-        self._seed = seed
         self._lock = threading.RLock()
 
     @property
@@ -148,7 +147,7 @@ class Mechanics:
         drive.stalled = fault == "stall"
         if axis in XY and not drive.stalled:
             # The error belongs to the place, as a lead screw's does, so a resumed scan repeats it.
-            place = random.Random(f"{self._seed} {axis} {end_um:.0f}")
+            place = random.Random(f"{axis} {end_um:.0f}")
             drive.error_um = place.gauss(0, self.settings.error_um)
 
     def _duration_s(self, axis: Axis, distance_um: float) -> float:

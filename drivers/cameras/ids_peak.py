@@ -224,9 +224,12 @@ def _library() -> Iterator[Any]:
 def _descriptors(peak: Any) -> dict[str, Any]:
     """Left to itself, `Update` loads every maker's producer, and those search the network."""
     with reporting(peak.Exception, f"The search for an {_KIND}", _INSTALL):
+        installed = peak.EnvironmentInspector.CollectCTIPaths()
+        producers = [path for path in installed if Path(path).name.startswith(USB_PRODUCERS)]
+        if not producers:
+            raise DeviceError(f"An {_KIND} needs a USB transport layer, and has none.", _INSTALL)
         manager = peak.DeviceManager.Instance()
-        for producer in peak.EnvironmentInspector.CollectCTIPaths():
-            if Path(producer).name.startswith(USB_PRODUCERS):
-                manager.AddProducerLibrary(producer)
+        for producer in producers:
+            manager.AddProducerLibrary(producer)
         manager.Update(peak.DeviceManager.UpdatePolicy_DontScanEnvironmentForProducerLibraries)
         return {found.SerialNumber(): found for found in manager.Devices()}

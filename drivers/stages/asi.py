@@ -78,7 +78,7 @@ class Asi(SerialController):
     def _connect(self) -> str:
         self._link.synchronise()
         identity = self._link.ask("V", ":A.*")[0]
-        self.has_focus = self._link.ask("W Z", rf":A +({NUMBER})|:A|:N-2")[1] is not None
+        self.has_focus = self._link.ask("W Z", rf":A +({NUMBER})|:A|:N-\d+")[1] is not None
         self._set_units()
         for axis in self._axes:
             if width := self._query("B", axis):
@@ -86,9 +86,11 @@ class Asi(SerialController):
         return identity
 
     def _set_units(self) -> None:
-        """Micro-Manager leaves X reversed."""
+        """Micro-Manager leaves X reversed. Firmware without `UM` has only the usual units."""
         per_mm = 1000 * UNITS_PER_UM
-        self._link.ask("UM " + " ".join(f"{axis}={per_mm}" for axis in self._axes), ":A")
+        self._try_setting(f"UM X={per_mm} Y={per_mm}")
+        if self.has_focus:
+            self._try_setting(f"UM Z={per_mm}")
         for axis in self._axes:
             if (units := self._query("UM", axis)) is None:
                 break

@@ -74,7 +74,7 @@ class Grbl(SerialController):
         targets = zip("XYZ", (*(xy_um or (None, None)), z_um), strict=True)
         words = (f"{axis}{um / 1000:.4f}" for axis, um in targets if um is not None)
         # G53 means machine coordinates, which no other program's work offset can shift.
-        self._link.ask(f"G53 G0 {' '.join(words)}", "ok")
+        self._link.ask(f"G21 G90 G53 G0 {' '.join(words)}", "ok")
         self._send_slow("G4 P0")
 
     def is_moving(self) -> bool:
@@ -131,7 +131,7 @@ class Grbl(SerialController):
     def _connect(self) -> str:
         # Opening the port restarts most boards, and talking to the boot loader delays it.
         self._await_boot()
-        identity = "\n".join(self._link.exchange("$I\n", "ok", others=r"\[.*\]")[1])
+        identity = "\n".join(self._link.exchange("$I\n", r"ok|error:\d+", others=r"\[.*\]")[1])
         self._homes_single_axes = bool(re.search(r"\[OPT:[^,\]]*H", identity))
         self.has_focus = True
         self._adopt_settings()

@@ -4,10 +4,11 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 
 from drivers.errors import DeviceError
 from drivers.protocols import Position
-from drivers.serial_link import NUMBER, Dialect
+from drivers.serial_link import NUMBER, Dialect, RefusalError
 from drivers.settings import StageSettings
 from drivers.stages.serial_controller import SerialController
 
@@ -51,9 +52,10 @@ class Prior(SerialController):
         super().__init__(settings)
 
     def position(self) -> Position:
-        x, y, z = map(int, self._link.ask("P", r"(-?\d+), ?(-?\d+), ?(-?\d+)").groups())
-        z_um = z * self.z_step_um if self.has_focus else None
-        return Position(x * self.xy_step_um, y * self.xy_step_um, z_um)
+        z = f", *({NUMBER})" if self.has_focus else f"(?:, *{NUMBER})?"
+        units = self._link.ask("P", f"({NUMBER}), *({NUMBER}){z}").groups()
+        steps_um = self.xy_step_um, self.xy_step_um, self.z_step_um
+        return Position(*(float(n) * um for n, um in zip(units, steps_um, strict=False)))
 
     def start_move(self, xy_um: tuple[float, float] | None, z_um: float | None) -> None:
         if xy_um is not None:
@@ -110,7 +112,10 @@ class Prior(SerialController):
                 f"{self.description} has no stage plugged in.",
                 "Switch it off, plug the stage in and switch it on: it looks only at power-up.",
             )
-        self.z_step_um = 0.0 if "FOCUS = NONE" in identity else self._set_step_um("Z", 0.1)
+        self.z_step_um = 0.0
+        if "FOCUS = NONE" not in identity:
+            with suppress(RefusalError):
+                self.z_step_um = self._set_step_um("Z", 0.1)
         self.has_focus = self.z_step_um > 0
         for backlash in ("BLSH", "BLZH") if self.has_focus else ("BLSH",):
             if (state := self._link.try_ask(backlash, r"([01]),\d+")) and state[1] == "1":

@@ -1,11 +1,11 @@
 """Assembling the stage and the camera that a profile names."""
 
-import zlib
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from drivers.cameras.flushed import FlushedCamera
 from drivers.micromanager import has_only_demo_devices, open_core
@@ -22,42 +22,38 @@ from simulators.controllers.direct import DirectController
 from simulators.controllers.protocol_sim import SCHEME, plugged_in
 from simulators.mechanics import Mechanics
 
+if TYPE_CHECKING:
+    from simulators.microscope import VirtualCamera
+
 VIRTUAL_LIMITS = Limits((-50_000.0, 50_000.0), (-35_000.0, 35_000.0), (-250.0, 250.0))
 """For a simulated axis that the profile gives no range. A real axis never gets one."""
-
-
-@dataclass(frozen=True)
-class Instrument:
-    stage: Stage
-    camera: Camera
-
-    @property
-    def simulated(self) -> bool:
-        return self.stage.simulated or self.camera.simulated
 
 
 @contextmanager
 def open_instrument(profile: Profile, slide: str | None = None) -> Iterator[Instrument]:
     """Lock and connect the instrument. Nothing moves. `slide` chooses a simulator's glass."""
-    with open_bench(profile, slide) as bench:
-        yield Instrument(bench.stage, bench.camera)
+    with reserve_instrument(profile, slide) as instrument:
+        _ = instrument.stage, instrument.camera
+        yield instrument
 
 
 @contextmanager
-def open_bench(profile: Profile, slide: str | None = None) -> Iterator["Bench"]:
+def reserve_instrument(profile: Profile, slide: str | None = None) -> Iterator[Instrument]:
+    """Lock the instrument, and leave each device to connect when it is first used."""
     with hold_instrument(profile), ExitStack() as stack:
-        yield Bench(profile, slide, stack)
+        yield Instrument(profile, slide, stack)
 
 
-class Bench:
-    """Connects each device when it is first asked for, so that each can be checked alone."""
-
+class Instrument:
     def __init__(self, profile: Profile, slide: str | None, stack: ExitStack) -> None:
         self._profile = profile
         self._stack = stack
-        seed = profile.simulator.seed
-        self._seed = zlib.crc32((slide or "").encode()) if seed is None else seed
-        self._mechanics = Mechanics(profile.simulator.motion, self._seed)
+        self._seed = profile.simulator.seed_for(slide)
+        self._mechanics = Mechanics(profile.simulator.motion)
+
+    @property
+    def simulated(self) -> bool:
+        return self.stage.simulated or self.camera.simulated
 
     @cached_property
     def stage(self) -> Stage:
@@ -82,10 +78,28 @@ class Bench:
     @cached_property
     def camera(self) -> Camera:
         settings = self._profile.camera
-        camera = self._stack.enter_context(closing(self._camera()))
+        camera = self.virtual_camera or self._stack.enter_context(closing(self._real_camera()))
         if settings.exposure_ms:
             camera.set_exposure_ms(settings.exposure_ms)
         return FlushedCamera(camera, settings.stale_frames) if settings.stale_frames else camera
+
+    @cached_property
+    def virtual_camera(self) -> VirtualCamera | None:
+        """What `camera` shows, if it is the `simulated` one."""
+        profile = self._profile
+        if profile.camera.driver != "simulated":
+            return None
+        from simulators.microscope import VirtualCamera
+
+        return VirtualCamera(profile.simulator, self._seed, profile.analysis.stain, self._where())
+
+    def load(self, slide: str) -> None:
+        """Put a barcode's virtual glass on the stage, which renews `camera`."""
+        seed = self._profile.simulator.seed_for(slide)
+        if self.virtual_camera and seed != self._seed:
+            exposure_ms, self._seed = self.camera.state().exposure_ms, seed
+            del self.camera, self.virtual_camera
+            self.camera.set_exposure_ms(exposure_ms)
 
     @cached_property
     def _core(self) -> Any:
@@ -110,14 +124,8 @@ class Bench:
             return has_only_demo_devices(self._profile.micromanager)
         return controller.simulated
 
-    def _camera(self) -> Camera:
+    def _real_camera(self) -> Camera:
         profile = self._profile
-        if profile.camera.driver == "simulated":
-            from simulators.microscope import VirtualCamera
-
-            return VirtualCamera(
-                profile.simulator, self._seed, profile.analysis.stain, self._where()
-            )
         if profile.camera.driver == "micromanager":
             from drivers.cameras.micromanager import MicroManagerCamera
 

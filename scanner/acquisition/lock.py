@@ -19,14 +19,13 @@ from simulators.controllers.protocol_sim import SCHEME
 def hold_instrument(profile: Profile) -> Iterator[None]:
     """Lock each real device for the whole computer, whatever the login and the profile.
 
-    The system lets go of a lock when its process dies.
+    A wholly simulated instrument is locked by its name. The system lets go of a lock when its process dies.
     """
+    real = _real_devices(profile)
+    folder = shared_folder() if real else home_folder() / "locks"
     with ExitStack() as stack:
-        for key, name in sorted(_real_devices(profile).items()):
-            stack.enter_context(_locked(shared_folder(), key, name))
-        stack.enter_context(
-            _locked(home_folder() / "locks", profile.name, f"The instrument '{profile.name}'")
-        )
+        for key, name in (real or {profile.name: f"The instrument '{profile.name}'"}).items():
+            stack.enter_context(_locked(folder, key, name))
         yield
 
 

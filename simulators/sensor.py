@@ -1,7 +1,7 @@
 """The lamp and the camera: how they sit, and how light becomes numbers."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numba
@@ -31,6 +31,7 @@ class Sensor:
         self.height_px = self._sensor.height_px // self._sensor.binning
         self.full_scale = 2**self._sensor.bit_depth - 1
         self.dark = round(self._sensor.dark * self.full_scale)
+        self._light = lru_cache(1)(self._spread_light)
 
     def state(self, exposure_ms: float | None = None) -> CameraState:
         return CameraState(
@@ -77,7 +78,7 @@ class Sensor:
     def _shape(self) -> tuple[int, ...]:
         return (self.height_px, self.width_px, 3)[: 3 if self._sensor.colour else 2]
 
-    def _light(self, exposure_ms: float) -> tuple[Image, Image]:
+    def _spread_light(self, exposure_ms: float) -> tuple[Image, Image]:
         """Its factors for each row, and for each value along a row."""
         optics = self._optics
         white = _WHITE_PER_MS * exposure_ms * optics.lamp * self.full_scale

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterable
 from operator import attrgetter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -26,13 +25,8 @@ FINE: Measure = attrgetter("fine_contrast")
 _COARSE: Measure = attrgetter("coarse_contrast")
 
 
-class Peak(NamedTuple):
-    z_um: float
-    contrast: float
-
-
-def focus_near(scope: Microscope, z_um: float) -> Peak | None:
-    """The clear peak within a few depths of field of `z_um`, if there is one.
+def focus_near(scope: Microscope, z_um: float) -> float | None:
+    """The Z of the clear peak within a few depths of field of `z_um`, if there is one.
 
     The short reach keeps dust on the coverslip from being taken for the cells.
     """
@@ -42,10 +36,10 @@ def focus_near(scope: Microscope, z_um: float) -> Peak | None:
     )
 
 
-def focus_anywhere(scope: Microscope, z_um: float) -> Peak | None:
+def focus_anywhere(scope: Microscope, z_um: float) -> float | None:
     """Like `focus_near`, after following the cells' bulk through the whole safe range."""
-    rough = _climb(scope, _COARSE, z_um, _COARSE_STEP * scope.depth_of_field_um, np.inf)
-    return focus_near(scope, rough.z_um if rough else z_um)
+    rough_um = _climb(scope, _COARSE, z_um, _COARSE_STEP * scope.depth_of_field_um, np.inf)
+    return focus_near(scope, z_um if rough_um is None else rough_um)
 
 
 def first_plane_um(scope: Microscope, z_um: float) -> float:
@@ -67,7 +61,7 @@ def sweep(scope: Microscope, measure: Measure, planes_um: Iterable[float]) -> di
     return {z_um: future.result() for z_um, future in pending.items()}
 
 
-def interior_peak(scores: dict[float, float]) -> Peak | None:
+def interior_peak(scores: dict[float, float]) -> float | None:
     """The top of a curve that clearly falls on both sides, placed between its planes."""
     planes_um = sorted(scores)
     best = int(np.argmax([scores[z_um] for z_um in planes_um]))
@@ -77,7 +71,7 @@ def interior_peak(scores: dict[float, float]) -> Peak | None:
         return None
     # Blur adds in squares, so the reciprocal of the contrast is close to a parabola.
     curvature, slope, _ = np.polyfit(around_um - around_um[1], 1 / contrasts, 2)
-    return Peak(float(around_um[1] - slope / (2 * curvature)), float(contrasts[1]))
+    return float(around_um[1] - slope / (2 * curvature))
 
 
 def _fine_contrast_of_detail(appearance: Appearance) -> float:
@@ -86,7 +80,7 @@ def _fine_contrast_of_detail(appearance: Appearance) -> float:
 
 def _climb(
     scope: Microscope, measure: Measure, start_um: float, step_um: float, reach_um: float
-) -> Peak | None:
+) -> float | None:
     if scope.z_range_um is None:
         return None
     start_um = min(max(start_um, scope.z_range_um[0] + step_um), scope.z_range_um[1] - step_um)
@@ -98,6 +92,6 @@ def _climb(
             break
         scores |= sweep(scope, measure, [next_um])
         step_um *= _GROWTH if np.isinf(reach_um) else 1
-    peak = interior_peak(scores)
-    log.debug("Focus at %s: %s from %s", scope.position[:2], peak, scores)
-    return peak
+    peak_um = interior_peak(scores)
+    log.debug("Focus at (%.0f, %.0f): %s from %s", *scope.position[:2], peak_um, scores)
+    return peak_um

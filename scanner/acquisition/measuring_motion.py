@@ -39,15 +39,15 @@ def z_backlash_um(scope: Microscope, places: Iterable[tuple[float, float]]) -> f
     depth_um = scope.depth_of_field_um
     for place in places:
         scope.move_to(*place)
-        rough = interior_peak(sweep(scope, FINE, np.arange(*scope.z_range_um, 2 * depth_um)))
-        if rough is None:
+        rough_um = interior_peak(sweep(scope, FINE, np.arange(*scope.z_range_um, 2 * depth_um)))
+        if rough_um is None:
             continue
         reach_um = _MAX_Z_SLACK_UM + 2 * depth_um
-        planes_um = rough.z_um + np.arange(-reach_um, reach_um, depth_um / 2)
-        up = interior_peak(sweep(scope, FINE, planes_um))
-        down = interior_peak(sweep(scope, FINE, planes_um[::-1]))
-        if up and down:
-            return round(max(up.z_um - down.z_um, 0.0), 1)
+        planes_um = rough_um + np.arange(-reach_um, reach_um, depth_um / 2)
+        up_um = interior_peak(sweep(scope, FINE, planes_um))
+        down_um = interior_peak(sweep(scope, FINE, planes_um[::-1]))
+        if up_um is not None and down_um is not None:
+            return round(max(up_um - down_um, 0.0), 1)
     return 0.0  # with nothing in focus anywhere, the survey that follows says why
 
 

@@ -21,6 +21,7 @@ from scanner.imaging.appearance import Appearance
 from scanner.imaging.correction import Correction
 from scanner.imaging.quality import Fault, clipped_share, exposure_fault
 from scanner.profile.loading import Profile
+from scanner.stopping import StoppedError
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +30,12 @@ MAX_STALE_FRAMES = 5
 Outcome = TypeVar("Outcome")
 
 
-class StoppedError(ScanError):
+class FrozenError(ScanError):
     def __init__(self) -> None:
-        super().__init__("It was stopped before it had finished.", "Start it again when ready.")
+        super().__init__(
+            "The picture stays the same when the stage is told to move.",
+            "Check that the motors turn and carry the slide, and that the camera has not frozen.",
+        )
 
 
 @dataclass(frozen=True)
@@ -60,12 +64,12 @@ class Microscope:
         self.sees_glass = bool(instrument.virtual_camera) or not instrument.camera.simulated
         """False for a demo camera, which draws a test pattern wherever the stage is."""
         self.in_doubt = False
-        """A picture was repeated, so none is trusted until `check_response` has passed."""
+        """A picture did not fit its place, so none is trusted until `check_response` has passed."""
+        self.latest: Shot | None = None
         self._camera, self._darkroom, self._stop = instrument.camera, darkroom, stop
         self._correct = Correction(calibration.dark, calibration.flat, calibration.camera.width_px)
         self._position = self.stage.position()
         self._stale_frames = MAX_STALE_FRAMES if self.sees_glass else 0  # until it is measured
-        self._previous: tuple[Position, Appearance] | None = None
 
     @property
     def position(self) -> Position:
@@ -118,10 +122,7 @@ class Microscope:
                 log.info("The camera lags by %d frames", stale_frames)
                 self._stale_frames, self.in_doubt = stale_frames, False
                 return
-        raise ScanError(
-            "The picture stays the same when the stage is told to move.",
-            "Check that the motors turn and carry the slide, and that the camera has not frozen.",
-        )
+        raise FrozenError
 
     @contextmanager
     def halting(self) -> Iterator[None]:
@@ -143,15 +144,14 @@ class Microscope:
         fault = exposure_fault(appearance, clipped_share(frame.pixels, frame.state.bit_depth))
         if not fault and self._repeats(position, appearance):
             self.in_doubt = True
-        self._previous = position, appearance
-        return Shot(pixels, position, appearance, Fault.REPEATED if self.in_doubt else fault)
+        self.latest = Shot(pixels, position, appearance, Fault.REPEATED if self.in_doubt else fault)
+        return self.latest
 
     def _repeats(self, position: Position, appearance: Appearance) -> bool:
-        if self._previous is None:
+        if self.latest is None:
             return False
-        earlier_position, earlier = self._previous
-        moved = math.dist(position[:2], earlier_position[:2]) > self.field_um / 5
-        return moved and appearance.resembles(earlier)
+        moved = math.dist(position[:2], self.latest.position[:2]) > self.field_um / 5
+        return moved and appearance.resembles(self.latest.appearance)
 
 
 @contextmanager

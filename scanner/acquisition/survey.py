@@ -3,13 +3,14 @@
 import logging
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from scanner.acquisition.autofocus import focus_anywhere, focus_near
 from scanner.acquisition.microscope import Microscope, Shot
 from scanner.acquisition.plan import Area
 from scanner.acquisition.surface import FocusPoint, FocusSurface, Tilt
+from scanner.acquisition.trail import Sight
 from scanner.errors import ScanError
-from scanner.imaging.appearance import Appearance
 from scanner.imaging.quality import MIN_SHARPNESS, Fault
 from scanner.jobs import Progress, no_progress
 
@@ -27,13 +28,24 @@ _STRAY_DEPTHS = 2
 _MIN_COVER = 0.001
 
 
+class SlipError(ScanError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The slide is no longer where the stage says: a motor has stalled or lost steps, "
+            "or the slide has slipped.",
+            "Check that both motors turn and that the slide is held firmly, then resume.",
+        )
+
+
 @dataclass(frozen=True)
 class Survey:
     anchor_um: tuple[float, float]
     """A place with cells, to come back to when the instrument is in doubt."""
-    surface: FocusSurface | None
+    landmark: Sight | None = None
+    """What was seen there. None for a demo camera."""
+    surface: FocusSurface | None = None
     """None where Z is not ours to move."""
-    sharp: bool
+    sharp: bool = True
     """False if nothing was in focus, and no motor could change that."""
 
     def z_um(self, x_um: float, y_um: float) -> float | None:
@@ -53,7 +65,15 @@ class Survey:
         """Raise if the lamp, the stage or the camera has failed since."""
         self.visit(scope, *self.anchor_um)
         _check_response(scope)
-        _lit_shot(scope)
+        sight = Sight.of(_lit_shot(scope), scope.calibration)
+        if self.landmark and self.landmark.agrees_with(sight) is False:
+            raise SlipError
+
+
+class _Focused(NamedTuple):
+    point: FocusPoint
+    contrast: float
+    sight: Sight
 
 
 def survey(
@@ -61,61 +81,85 @@ def survey(
 ) -> Survey:
     """`focus_um` is where the focus usually is."""
     if not scope.sees_glass:
-        return Survey((area.x_um, area.y_um), None, sharp=True)
-    anchor_um, sharpness = None, 0.0
-    contrasts: dict[FocusPoint, float] = {}
-    points: list[FocusPoint] = []
-    for x_um, y_um in (area.point(*place) for place in _PLACES):
-        progress("Focusing", min(len(points), _POINTS_WANTED - 1), _POINTS_WANTED)
-        z_um = Tilt(points).z_um(x_um, y_um) if points else focus_um
+        return Survey((area.x_um, area.y_um))
+    places = [area.point(*place) for place in _PLACES]
+    if scope.z_range_um is None or focus_um is None:
+        return _survey_without_motor(scope, places)
+    found: list[_Focused] = []
+    credible: list[_Focused] = []
+    has_cells = False
+    for x_um, y_um in places:
+        progress("Focusing", min(len(credible), _POINTS_WANTED - 1), _POINTS_WANTED)
+        z_um = Tilt(_points(credible)).z_um(x_um, y_um) if credible else focus_um
         scope.move_to(x_um, y_um, z_um)
-        if anchor_um is None or scope.in_doubt or scope.z_range_um is None:
-            appearance = _first_sight(scope)
+        is_close = len(credible) >= 3
+        if not has_cells or scope.in_doubt:
+            appearance = _first_sight(scope).appearance
             if appearance.cover < _MIN_COVER:
                 continue
-            anchor_um = anchor_um or (x_um, y_um)
-            sharpness = max(sharpness, appearance.sharpness or 0)
-        if scope.z_range_um is None or z_um is None:
-            if sharpness >= MIN_SHARPNESS:
+            has_cells, is_close = True, (appearance.sharpness or 0) >= MIN_SHARPNESS
+        if focused := _focus(scope, z_um, is_close):
+            found.append(focused)
+            credible = _credible(found, scope.depth_of_field_um)
+            if len(credible) >= _POINTS_WANTED and _agree(credible, scope.depth_of_field_um):
                 break
-        elif peak := (len(points) >= 3 and focus_near(scope, z_um)) or focus_anywhere(scope, z_um):
-            contrasts[FocusPoint(*scope.position[:2], peak.z_um)] = peak.contrast
-            points = _credible(contrasts, scope.depth_of_field_um)
-            if len(points) >= _POINTS_WANTED and _agree(points, scope.depth_of_field_um):
-                break
-    result = _conclude(scope, anchor_um, points, sharpness)
+    log.info("Survey: focus at %s", _points(credible))
+    if not credible:
+        raise _no_focus(scope, scope.z_range_um) if has_cells else _no_cells()
     progress("Focusing", _POINTS_WANTED, _POINTS_WANTED)
-    return result
+    surface = FocusSurface(_points(credible), scope.depth_of_field_um)
+    return Survey(credible[0].point[:2], credible[0].sight, surface)
 
 
-def _conclude(
-    scope: Microscope,
-    anchor_um: tuple[float, float] | None,
-    points: list[FocusPoint],
-    sharpness: float,
-) -> Survey:
-    log.info("Survey: cells at %s, sharpness %.2f, focus %s", anchor_um, sharpness, points)
-    if anchor_um is None:
-        raise ScanError(
-            "No cells are in view anywhere in the scan area.",
-            "Check that a stained slide is in the holder. If one is, run `papscan setup` again.",
-        )
-    if scope.z_range_um is None:
-        return Survey(anchor_um, None, sharp=sharpness >= MIN_SHARPNESS)
-    if not points:
-        _lit_shot(scope)
-        low_um, high_um = scope.z_range_um
-        raise ScanError(
-            f"No cells come into focus between Z = {low_um:.0f} and {high_um:.0f} um.",
-            "Check that the slide lies flat with its coverslip up, or run `papscan setup` again.",
-        )
-    return Survey(points[0][:2], FocusSurface(points, scope.depth_of_field_um), sharp=True)
+def _survey_without_motor(scope: Microscope, places: list[tuple[float, float]]) -> Survey:
+    seen = None
+    for place in places:
+        scope.move_to(*place)
+        shot = _first_sight(scope)
+        if shot.appearance.cover >= _MIN_COVER:
+            log.info("Survey: sharpness %s at %s", shot.appearance.sharpness, place)
+            sharp = (shot.appearance.sharpness or 0) >= MIN_SHARPNESS
+            seen = Survey(place, Sight.of(shot, scope.calibration), sharp=sharp)
+            if sharp:
+                break
+    if seen is None:
+        raise _no_cells()
+    return seen
 
 
-def _first_sight(scope: Microscope) -> Appearance:
-    if scope.in_doubt or _lit_shot(scope).appearance.cover >= _MIN_COVER:
+def _focus(scope: Microscope, z_um: float, is_close: bool) -> _Focused | None:
+    peak_um = focus_near(scope, z_um) if is_close else None
+    if peak_um is None and (peak_um := focus_anywhere(scope, z_um)) is None:
+        return None
+    shot = scope.latest  # within a step or two of the peak
+    assert shot
+    point = FocusPoint(*shot.position[:2], peak_um)
+    return _Focused(point, shot.appearance.coarse_contrast, Sight.of(shot, scope.calibration))
+
+
+def _no_cells() -> ScanError:
+    return ScanError(
+        "No cells are in view anywhere in the scan area.",
+        "Check that a stained slide is in the holder. If one is, run `papscan setup` again.",
+    )
+
+
+def _no_focus(scope: Microscope, z_range_um: tuple[float, float]) -> ScanError:
+    _lit_shot(scope)  # the lamp may be the cause
+    return ScanError(
+        "No cells come into focus between Z = {:.0f} and {:.0f} um.".format(*z_range_um),
+        "Check that the slide lies flat with its coverslip up, or run `papscan setup` again.",
+    )
+
+
+def _first_sight(scope: Microscope) -> Shot:
+    shot = _lit_shot(scope)
+    if scope.in_doubt:
         _check_response(scope)
-    return _lit_shot(scope).appearance
+        return _lit_shot(scope)
+    if shot.appearance.cover >= _MIN_COVER:
+        _check_response(scope)
+    return shot
 
 
 def _check_response(scope: Microscope) -> None:
@@ -143,20 +187,23 @@ def _lit_shot(scope: Microscope) -> Shot:
     )
 
 
-def _credible(contrasts: dict[FocusPoint, float], depth_of_field_um: float) -> list[FocusPoint]:
+def _credible(found: list[_Focused], depth_of_field_um: float) -> list[_Focused]:
     """The strong points, strongest first, less any that the others outvote."""
-    floor = _WEAK_SHARE * max(contrasts.values())
-    points = sorted((p for p in contrasts if contrasts[p] >= floor), key=contrasts.__getitem__)
-    points.reverse()
-    while len(points) > _POINTS_WANTED and not _agree(points, depth_of_field_um):
-        points = min(([p for p in points if p != odd] for odd in points), key=_stray_um)
-    return points
+    ranked = sorted(found, key=lambda each: -each.contrast)
+    kept = [each for each in ranked if each.contrast >= _WEAK_SHARE * ranked[0].contrast]
+    while len(kept) > _POINTS_WANTED and not _agree(kept, depth_of_field_um):
+        kept = min(([each for each in kept if each is not odd] for odd in kept), key=_stray_um)
+    return kept
 
 
-def _agree(points: list[FocusPoint], depth_of_field_um: float) -> bool:
-    return _stray_um(points) < _STRAY_DEPTHS * depth_of_field_um
+def _agree(found: list[_Focused], depth_of_field_um: float) -> bool:
+    return _stray_um(found) < _STRAY_DEPTHS * depth_of_field_um
 
 
-def _stray_um(points: list[FocusPoint]) -> float:
-    tilt = Tilt(points)
-    return math.hypot(*(z_um - tilt.z_um(x_um, y_um) for x_um, y_um, z_um in points))
+def _stray_um(found: list[_Focused]) -> float:
+    tilt = Tilt(_points(found))
+    return math.hypot(*(z_um - tilt.z_um(x_um, y_um) for x_um, y_um, z_um in _points(found)))
+
+
+def _points(found: list[_Focused]) -> list[FocusPoint]:
+    return [each.point for each in found]

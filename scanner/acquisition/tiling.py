@@ -10,9 +10,10 @@ from typing import Any
 
 from scanner.acquisition.autofocus import first_plane_um, focus_near
 from scanner.acquisition.edges import Spread
-from scanner.acquisition.microscope import Microscope, Shot
+from scanner.acquisition.microscope import FrozenError, Microscope, Shot
 from scanner.acquisition.surface import FocusPoint
-from scanner.acquisition.survey import Survey
+from scanner.acquisition.survey import SlipError, Survey
+from scanner.acquisition.trail import Sight, Trail
 from scanner.geometry import Transform
 from scanner.imaging.appearance import SPARSE_COVER
 from scanner.imaging.codec import encode
@@ -26,6 +27,8 @@ _FRAMES_IN_HAND = 3
 _PROBE_EVERY = 2
 """Blank glass gives no focus point, and should not cost a try at every site."""
 _BADLY_LIT_IN_A_ROW = 4
+_BLANK_IN_A_ROW = 24
+"""After so many, make sure that the stage has not stalled over blank glass."""
 _MIN_SHARPNESS_AT_BEST_FOCUS = 0.3
 
 
@@ -65,6 +68,10 @@ class Tiler:
         self._scope, self._survey, self._to_stage = scope, survey, to_stage
         self._lossless, self._keep = lossless, keep
         self._recent_faults: deque[Fault | None] = deque(maxlen=_BADLY_LIT_IN_A_ROW)
+        self._trail = Trail()
+        self._doubted: set[int] = set()
+        self.misplaced: list[int] = []
+        """Once the stage is found to have failed: the kept sites that may show the wrong place."""
 
     def learn_focus(self, site: Site, warp_um: float | None) -> None:
         """Bend the surface through a measurement, made now or before the scan was cut short."""
@@ -76,28 +83,40 @@ class Tiler:
         self, sites: Iterable[Site], refocus: bool = False
     ) -> Iterator[tuple[Site, Fault | None]]:
         """Yield each site once it is stored, with its fault. A repeated picture is not stored."""
-        waiting, doubted = deque(sites), set()
+        waiting = deque(sites)
         in_hand: deque[tuple[Site, Future[Fault | None]]] = deque()
-        while waiting or in_hand:
-            troubled = self._is_troubled()
+        while (troubled := self._is_troubled(ending=not waiting)) or waiting or in_hand:
             if waiting and len(in_hand) < _FRAMES_IN_HAND and not troubled:
                 site = waiting.popleft()
                 in_hand.append((site, self._expose(site, refocus)))
             elif in_hand:
                 site, stored = in_hand.popleft()
                 self._recent_faults.append(fault := stored.result())
-                if fault is Fault.REPEATED and site not in doubted:
-                    doubted.add(site)
+                if fault is Fault.REPEATED and site.number not in self._doubted:
+                    self._doubted.add(site.number)
                     waiting.appendleft(site)
                 else:
                     yield site, fault
             else:
-                self._survey.recheck(self._scope)
-                self._recent_faults.clear()
+                self._recheck()
 
-    def _is_troubled(self) -> bool:
+    def _is_troubled(self, ending: bool) -> bool:
         badly_lit = sum(fault in (Fault.DARK, Fault.SATURATED) for fault in self._recent_faults)
-        return self._scope.in_doubt or badly_lit == _BADLY_LIT_IN_A_ROW
+        long_blank = len(self._trail.blank) >= (2 if ending else _BLANK_IN_A_ROW)
+        return self._scope.in_doubt or long_blank or badly_lit == _BADLY_LIT_IN_A_ROW
+
+    def _recheck(self) -> None:
+        log.info("Checking the lamp, the stage and the camera")
+        try:
+            self._survey.recheck(self._scope)
+        except FrozenError:
+            self.misplaced = self._trail.blank[1:]
+            raise
+        except SlipError:
+            self.misplaced = self._trail.unjoined
+            raise
+        self._recent_faults.clear()
+        self._trail.confirm()
 
     def _expose(self, site: Site, refocus: bool) -> Future[Fault | None]:
         x_um, y_um = self._to_stage(site.x_um, site.y_um)
@@ -119,19 +138,19 @@ class Tiler:
         scope, surface = self._scope, self._survey.surface
         assert surface
         scope.move_to(x_um, y_um, first_plane_um(scope, z_um))
-        peak = focus_near(scope, z_um)
-        # The sweep ends on the expected plane, and one more move of Z is seldom worth its time.
-        if peak and (exactly or abs(peak.z_um - z_um) > scope.depth_of_field_um / 4):
-            z_um = peak.z_um
-        scope.move_to(z_um=z_um)
-        if peak is None:
+        peak_um = focus_near(scope, z_um)
+        if peak_um is None:
+            scope.move_to(z_um=z_um)
             return _Focusing(tried=True)
-        warp_um = peak.z_um - surface.tilt.z_um(x_um, y_um)
+        # The sweep ends on the expected plane, and one more move of Z is seldom worth its time.
+        close = not exactly and abs(peak_um - z_um) <= scope.depth_of_field_um / 4
+        scope.move_to(z_um=z_um if close else peak_um)
+        warp_um = peak_um - surface.tilt.z_um(x_um, y_um)
         self.learn_focus(site, warp_um)
         return _Focusing(True, warp_um)
 
     def _finish(self, site: Site, focusing: _Focusing, shot: Shot) -> Fault | None:
-        fault = shot.fault or self._judge(shot, focusing)
+        fault = shot.fault or self._judge(shot, focusing) or self._follow(site, shot)
         sharpness = shot.appearance.sharpness
         log.debug("Tile %d at %s: sharpness %s, %s", site.number, shot.position, sharpness, fault)
         if fault is Fault.REPEATED:
@@ -152,6 +171,19 @@ class Tiler:
         cells = shot.appearance.detail & self._scope.sees_glass
         self._keep(take, Reading(Spread.of(cells), focusing.warp_um))
         return fault
+
+    def _follow(self, site: Site, shot: Shot) -> Fault | None:
+        """A tile that does not join its neighbours stands only once the instrument is checked."""
+        if not self._scope.sees_glass:
+            return None
+        sight = Sight.of(shot, self._scope.calibration)
+        verdicts = self._trail.verdicts(sight)
+        if not all(verdicts) and site.number not in self._doubted:
+            log.info("Tile %d does not join its neighbours", site.number)
+            self._scope.in_doubt = True
+            return Fault.REPEATED
+        self._trail.add(site.number, sight, sum(verdicts), shot.appearance.is_blank)
+        return None
 
     def _judge(self, shot: Shot, focusing: _Focusing) -> Fault | None:
         if not self._scope.sees_glass:

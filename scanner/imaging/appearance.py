@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import cv2
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,6 +24,8 @@ _MIN_EDGE_BLOCKS = 4
 _CRISP = 0.4
 _FEW_CELLS_COVER = 0.006
 _SHADOW_SHARPNESS = 0.15
+_COLOURLESS_WEIGHT = 0.01
+"""Enough to focus a grey picture by, and too little for dust to outweigh a few stained cells."""
 _ALIKE = 0.8
 _NOISY = 1e-5
 """With this much fine contrast from noise alone, no two exposures are equal."""
@@ -33,14 +36,15 @@ SPARSE_COVER = 0.05
 class Appearance:
     """Measures of one picture, each worked out when first asked for.
 
-    All are taken in the green, where both stains absorb, and relative to the white.
+    They are taken in the green, where both stains absorb, and relative to the white.
     """
 
     def __init__(self, pixels: NDArray[np.uint8], um_per_px: float) -> None:
-        green = cv2.extractChannel(pixels, 1) if pixels.ndim == 3 else pixels
-        binning = max(1, min(round(_FINE_UM / um_per_px), min(green.shape) // (2 * _STEP**2)))
-        self._fine = _binned(_whole_blocks(green, binning * _STEP**2), binning) / np.float32(WHITE)
-        self._medium_um = um_per_px * binning * _STEP
+        most = min(pixels.shape[:2]) // (2 * _STEP**2)
+        self._binning = max(1, min(round(_FINE_UM / um_per_px), most))
+        self._pixels = pixels
+        self._fine = self._passed(channel=1)
+        self.medium_um = um_per_px * self._binning * _STEP
         self.medium = _binned(self._fine, _STEP)
         """The share of light that passes, at about 4 um a pixel."""
 
@@ -54,6 +58,11 @@ class Appearance:
         """The share of the field that is darker than its background, in focus or not."""
         return float(np.mean(self.medium < _STAINED * self.brightness))
 
+    @property
+    def is_blank(self) -> bool:
+        """Too empty to be told from another place."""
+        return self.cover < _FEW_CELLS_COVER / 2
+
     @cached_property
     def fine_contrast(self) -> float:
         """Peaks narrowly at best focus."""
@@ -61,8 +70,13 @@ class Appearance:
 
     @cached_property
     def coarse_contrast(self) -> float:
-        """Still slopes towards the cells from far out of focus, and hardly sees dust."""
-        return _mean_energy(_binned(self.medium, 2)) / float(self.medium.mean() + 1e-6) ** 2
+        """Still slopes towards the cells from far out of focus.
+
+        It is mostly that of green against blue, which every dye has and dust lacks.
+        """
+        green, blue = _binned(self.medium, 2), _binned(self._passed(channel=2), 2 * _STEP)
+        energy = _mean_energy(green - blue) + _COLOURLESS_WEIGHT * _mean_energy(green)
+        return energy / float(self.medium.mean() + 1e-6) ** 2
 
     @cached_property
     def sharpness(self) -> float | None:
@@ -79,7 +93,7 @@ class Appearance:
 
     def resembles(self, other: "Appearance") -> bool:
         """Whether both show the same cells in the same places, or are one frame twice."""
-        if min(self.cover, other.cover) < _FEW_CELLS_COVER / 2:
+        if self.is_blank or other.is_blank:
             return np.array_equal(self.medium, other.medium) and self.fine_contrast > _NOISY
         steps, others = np.diff(self.medium), np.diff(other.medium)
         return bool(np.vdot(steps, others) > _ALIKE * cv2.norm(steps) * cv2.norm(others))
@@ -96,9 +110,17 @@ class Appearance:
         fine = _block_energy(self._fine, _STEP**2)
         medium = _block_energy(self.medium, _STEP)
         fine = (fine - np.quantile(fine, 0.05)) * _STEP**2  # the emptiest blocks show the noise
-        slope = np.sqrt(medium) / (self._medium_um * max(self.brightness, 0.1))
+        slope = np.sqrt(medium) / (self.medium_um * max(self.brightness, 0.1))
         sharpness = 1 - medium / np.maximum(fine, medium + 1e-12)
         return np.where(slope > _EDGE_SLOPE_PER_UM, slope, 0), sharpness
+
+    def _passed(self, channel: int) -> Plane:
+        """The share of that light that passes, in fine pixels."""
+        pixels = self._pixels
+        plane = cv2.extractChannel(pixels, channel) if pixels.ndim == 3 else pixels
+        fine = _binned(_whole_blocks(plane, self._binning * _STEP**2), self._binning)
+        fine *= np.float32(1 / WHITE)
+        return fine
 
 
 def _whole_blocks(image: NDArray[Any], side_px: int) -> NDArray[Any]:
@@ -118,7 +140,20 @@ def _mean_energy(image: Plane) -> float:
 
 def _block_energy(image: Plane, side_px: int) -> Plane:
     """The mean squared step between neighbours, shared a little among adjoining blocks."""
-    energy = np.zeros_like(image)
-    np.square(image[:, 1:] - image[:, :-1], out=energy[:, 1:])
-    energy[1:] += np.square(image[1:] - image[:-1])
-    return np.asarray(cv2.GaussianBlur(_binned(energy, side_px), (3, 3), 0.5), np.float32)
+    strips = _strip_energy(image, side_px)
+    energy = strips.reshape(len(strips), -1, side_px).mean(axis=2) / side_px
+    return np.asarray(cv2.GaussianBlur(energy, (3, 3), 0.5), np.float32)
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _strip_energy(image: Plane, rows: int) -> Plane:
+    """The squared steps to the left and upwards, summed down each strip of so many rows."""
+    height, width = image.shape
+    strips = np.zeros((height // rows, width), np.float32)
+    for y in range(height):
+        row, above, sums = image[y], image[max(y - 1, 0)], strips[y // rows]
+        sums[0] += (row[0] - above[0]) ** 2
+        for x in range(width - 1):
+            left, up = row[x + 1] - row[x], row[x + 1] - above[x + 1]
+            sums[x + 1] += left * left + up * up
+    return strips

@@ -24,6 +24,9 @@ _MIN_EVIDENCE = 12.0
 """Fisher's z of the correlation, times the root of how much both pictures show."""
 _MIN_SHIFT_CORRELATION = 0.5
 _SHIFT_SIDE_PX = 512
+_MIN_OVERLAP_PX = 8
+_MIN_OVERLAP_ENERGY = 40.0
+"""About that of half a squamous cell, or six bare nuclei."""
 
 
 class Picture(NamedTuple):
@@ -51,7 +54,7 @@ class Ground:
             small, small_placement = _shrunk(picture, MATCH_UM / picture.placement.scale)
             onto = small_placement.then(placement.inverse())
             covered = _warped(np.ones_like(small), onto, side_px) > 0.99
-            pattern[covered] = _warped(_pattern(small), onto, side_px)[covered]
+            pattern[covered] = _warped(pattern_of(small), onto, side_px)[covered]
             seen[covered] = 1
         return cls(pattern, seen, placement)
 
@@ -87,14 +90,38 @@ def shift_px(
     left, top = corner = (
         np.round(size / 4 - expected_px / scales / 2).clip(0, size // 2).astype(int)
     )
-    template = _pattern(first)[top : top + size[1] // 2, left : left + size[0] // 2]
-    fit = cv2.matchTemplate(_pattern(second), template, cv2.TM_CCOEFF_NORMED)
+    template = pattern_of(first)[top : top + size[1] // 2, left : left + size[0] // 2]
+    fit = cv2.matchTemplate(pattern_of(second), template, cv2.TM_CCOEFF_NORMED)
     _, best, _, (x, y) = cv2.minMaxLoc(fit[1:-1, 1:-1])
     if best < _MIN_SHIFT_CORRELATION:
         return None
     around = fit[y : y + 3, x : x + 3]
     found = np.array([x + 1 + _vertex(*around[1]), y + 1 + _vertex(*around[:, 1])])
     return (found - corner) * scales
+
+
+def overlaps_agree(
+    first: Plane, second: Plane, corner_px: tuple[int, int], slack_px: int
+) -> bool | None:
+    """Whether two patterns show the same where they overlap. None if too little is there.
+
+    The second's top-left corner lies at `corner_px` of the first, give or take `slack_px`.
+    """
+    x_px, y_px = corner_px
+    height_px, width_px = first.shape[0] - abs(y_px), first.shape[1] - abs(x_px)
+    if min(height_px, width_px) < _MIN_OVERLAP_PX:
+        return None
+    margin = min(slack_px, height_px // 4, width_px // 4)
+    parts = (
+        pattern[max(top, 0) :, max(left, 0) :][:height_px, :width_px].astype(np.float32)
+        for pattern, left, top in ((first, x_px, y_px), (second, -x_px, -y_px))
+    )
+    inner = np.s_[margin:-margin, margin:-margin]
+    poorer, richer = sorted(parts, key=lambda part: cv2.norm(part[inner]))
+    if cv2.norm(richer[inner], cv2.NORM_L2SQR) < _MIN_OVERLAP_ENERGY:
+        return None
+    fit = cv2.matchTemplate(poorer, richer[inner], cv2.TM_CCOEFF_NORMED)
+    return bool(fit.max() >= _MIN_SHIFT_CORRELATION)
 
 
 def _refined(view: Ground, ground: Ground, onto: Transform) -> Transform:
@@ -125,7 +152,8 @@ def enlarging(shape: tuple[int, ...], width_px: int, height_px: int) -> Transfor
     return Transform(x_factor, 0, (x_factor - 1) / 2, 0, y_factor, (y_factor - 1) / 2)
 
 
-def _pattern(image: Plane) -> Plane:
+def pattern_of(image: Plane) -> Plane:
+    """The outlines of cells and nuclei, free of the light and of how dark they are."""
     band = cv2.GaussianBlur(image, (0, 0), 0.8) - cv2.GaussianBlur(image, (0, 0), 2.5)
     return np.tanh(band / _FULL_CONTRAST, dtype=np.float32)
 

@@ -10,7 +10,7 @@ from scanner.imaging.appearance import Appearance
 from scanner.imaging.bubbles import bubble_share
 
 MIN_SHARPNESS = 0.45
-"""Real fields in focus lie above this. Blur with a sigma of 2 um brings them all below it."""
+"""Nearly all real fields lie above this. Blur with a sigma of 2 um brings them below it."""
 
 _MAX_CLIPPED_SHARE = 0.1
 _MIN_BRIGHTNESS = 0.5
@@ -23,6 +23,7 @@ class Fault(StrEnum):
     BUBBLE = "under a bubble"
     BLURRED = "blurred"
     REPEATED = "the camera repeated another place's picture"
+    MISPLACED = "taken when the stage may not have been where it said"
 
 
 def clipped_share(counts: NDArray[Any], bit_depth: int) -> float:

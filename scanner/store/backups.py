@@ -25,7 +25,7 @@ from scanner.stopping import stopping
 from scanner.store import audit
 from scanner.store.database import DATABASE_NAME, FORMAT_VERSION, Store
 from scanner.store.schema.people import audit_log
-from scanner.store.tiles import _write_durably as write_durably
+from scanner.store.tiles import write_durably
 
 MANIFEST_NAME = "backup.json"
 

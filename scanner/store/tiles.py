@@ -64,7 +64,7 @@ def add_tile(store: Store, scan_id: int, take: Take, reading: dict[str, Any] | N
     name = f"{take.site_number:04d}-{uuid.uuid4().hex[:8]}{take.suffix}"
     file = scan_folder(store, scan_id) / name
     with store.explaining_faults():
-        _write_durably(file, take.data)
+        write_durably(file, take.data)
     path = file.relative_to(store.folder).as_posix()
     if take.thumbnail:
         save_thumbnail(store, path, take.thumbnail)
@@ -132,6 +132,12 @@ def mark_lost(store: Store, tile_id: int, lost: bool = True) -> None:
         db.execute(update(tiles).where(tiles.c.id == tile_id).values(lost=lost))
 
 
+def mark_faulty(store: Store, tile_id: int, fault: str) -> None:
+    """For a fault that came to light after the tile was stored."""
+    with store.write() as db:
+        db.execute(update(tiles).where(tiles.c.id == tile_id).values(fault=fault))
+
+
 def select_tiles() -> Select[Any]:
     """Rows for `Tile.from_row`."""
     return select(tiles, sites.c.scan_id, sites.c.number.label("site_number")).join(sites)
@@ -157,7 +163,7 @@ def _is_intact(store: Store, tile: Tile) -> bool:
     return True
 
 
-def _write_durably(file: Path, data: bytes) -> None:
+def write_durably(file: Path, data: bytes) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     partial = file.with_suffix(".partial")
     try:

@@ -7,15 +7,22 @@ from numpy.typing import NDArray
 
 from scanner.acquisition.glass import Point, StoredField, Visit, find_glass, is_same_glass
 from scanner.acquisition.microscope import Microscope
+from scanner.acquisition.plan import Area, Layout
 from scanner.acquisition.tiling import Reading
 from scanner.errors import ScanError, StoreError
 from scanner.geometry import Transform
 from scanner.imaging.codec import decode, decode_to_size
 from scanner.imaging.previews import THUMBNAIL_REDUCTION
 from scanner.store.database import Store
-from scanner.store.scans import last_scanned
+from scanner.store.scans import Scan, last_scanned
 from scanner.store.thumbnails import read_thumbnail
 from scanner.store.tiles import Tile, current_tiles, read_tile
+
+
+def scanned_area(scan: Scan) -> Area:
+    """Where its cells are, whatever area the profile names today."""
+    assert scan.layout
+    return Layout.from_record(scan.layout).area
 
 
 def stored_fields(store: Store, scan_id: int) -> list[StoredField]:

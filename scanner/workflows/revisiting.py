@@ -1,9 +1,10 @@
 """Driving back to a stored cell, so that it can be seen through the eyepieces."""
 
 import threading
+from functools import partial
 
 from drivers.protocols import Position
-from scanner.acquisition.autofocus import focus_anywhere
+from scanner.acquisition.autofocus import focus_near
 from scanner.acquisition.glass import can_be_known
 from scanner.acquisition.instrument import Instrument
 from scanner.acquisition.station import open_station
@@ -15,7 +16,7 @@ from scanner.store.cells import get_cell
 from scanner.store.database import Store
 from scanner.store.scans import get_scan
 from scanner.store.tiles import get_tile
-from scanner.workflows.glass import require_glass, stored_fields
+from scanner.workflows.glass import require_glass, scanned_area, stored_fields
 
 
 def go_to_cell(
@@ -53,23 +54,18 @@ def go_to_point(
         )
     point_um = tile.placement(x_px, y_px)
     with open_station(profile, barcode, instrument, stop) as station:
-        scope, focus_um, to_stage = station.scope, station.focus_um, Transform()
-
-        def visit(x_um: float, y_um: float) -> None:
-            nonlocal focus_um
-            scope.move_to(x_um, y_um, focus_um)
-            if focus_um is not None and scope.sees_glass:
-                peak = focus_anywhere(scope, focus_um)
-                focus_um = peak.z_um if peak else focus_um
-                scope.move_to(z_um=focus_um)
-
+        scope, to_stage = station.scope, Transform()
+        fields = stored_fields(store, scan.id)
+        if scope.sees_glass and not can_be_known(fields):
+            raise InputError(
+                f"The store holds too little of slide '{barcode}' to recognise its glass.",
+                "Restore its tiles, or scan it again with --rescan.",
+            )
+        seen = survey(scope, scanned_area(scan), station.focus_um)
         if scope.sees_glass:
-            if not can_be_known(fields := stored_fields(store, scan.id)):
-                raise InputError(
-                    f"The store holds too little of slide '{barcode}' to recognise its glass.",
-                    "Restore its tiles, or scan it again with --rescan.",
-                )
-            survey(scope, station.area, focus_um)
-            to_stage = require_glass(scope, barcode, fields, visit, point_um)
-        visit(*to_stage(*point_um))
+            to_stage = require_glass(scope, barcode, fields, partial(seen.visit, scope), point_um)
+        seen.visit(scope, *to_stage(*point_um))
+        if seen.surface and (z_um := scope.position.z_um) is not None:
+            peak_um = focus_near(scope, z_um)
+            scope.move_to(z_um=z_um if peak_um is None else peak_um)
         return scope.position

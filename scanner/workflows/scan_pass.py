@@ -2,21 +2,22 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from scanner.acquisition.edges import Frontier
-from scanner.acquisition.microscope import Microscope, StoppedError
+from scanner.acquisition.microscope import Microscope
 from scanner.acquisition.plan import Layout
 from scanner.acquisition.survey import Survey
 from scanner.acquisition.tiling import Reading, Tiler
 from scanner.geometry import Transform
 from scanner.imaging.quality import Fault
 from scanner.jobs import Progress
+from scanner.stopping import StoppedError
 from scanner.store import scans
 from scanner.store.database import Store
-from scanner.store.tiles import add_tile, current_tiles
+from scanner.store.tiles import add_tile, current_tiles, mark_faulty
 from scanner.tiles import Site, Take
 from scanner.workflows.screening import screening_alongside
 
@@ -41,6 +42,7 @@ class ScanPass:
         self._plan = scans.planned_sites(store, scan_id)
         self._tiler = Tiler(scope, survey, to_stage, lossless, self._keep)
         self._faults: set[Fault] = set()
+        self._tile_ids: dict[int, int] = {}
         if to_stage == Transform():  # glass that was put back may bend differently
             for number, reading in self._readings().items():
                 self._tiler.learn_focus(self._plan[number - 1], reading.warp_um)
@@ -62,6 +64,7 @@ class ScanPass:
         with (
             screening_alongside(store, run_id, stop=stop, progress=progress) as screening,
             suppress(StoppedError),
+            self._disowning_misplaced(),
             self._scope.halting(),
         ):
             while True:
@@ -92,8 +95,17 @@ class ScanPass:
                 scans.note_site_problem(self._store, self._scan_id, site.number, fault)
             progress("Retaking", done, len(bad))
 
+    @contextmanager
+    def _disowning_misplaced(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            for number in self._tiler.misplaced:
+                mark_faulty(self._store, self._tile_ids[number], Fault.MISPLACED)
+
     def _keep(self, take: Take, reading: Reading) -> None:
-        add_tile(self._store, self._scan_id, take, reading.record())
+        tile_id = add_tile(self._store, self._scan_id, take, reading.record())
+        self._tile_ids[take.site_number] = tile_id
 
     def _readings(self) -> dict[int, Reading]:
         return {

@@ -27,7 +27,7 @@ from scanner.store.tiles import current_tiles, verify_tiles
 from scanner.tiles import Site
 from scanner.vocabulary import Stain, Status
 from scanner.workflows.attending import attended, bytes_needed, check_room
-from scanner.workflows.glass import refuse_last_glass, require_glass, stored_fields
+from scanner.workflows.glass import refuse_last_glass, require_glass, scanned_area, stored_fields
 from scanner.workflows.scan_pass import ScanPass
 from scanner.workflows.screening import screening_alongside
 
@@ -108,7 +108,7 @@ def resume_scan(
         _log_instrument(station, profile)
         _check_same_optics(station, scan)
         _check_fit(store, station, missing, recipe)
-        seen = survey(station.scope, station.area, station.focus_um, progress)
+        seen = survey(station.scope, scanned_area(scan), station.focus_um, progress)
         fields = stored_fields(store, scan.id)
         if station.scope.sees_glass and not can_be_known(fields):
             fields, missing = [], scans.planned_sites(store, scan.id)  # they may be of any glass
@@ -130,10 +130,11 @@ def _identify(
     """From the slide's um to the stage's: as `fields` have them, or the same for new glass."""
     scope = station.scope
     visit = partial(seen.visit, scope)
+    if not scope.sees_glass:
+        return Transform()
     if fields:
         return require_glass(scope, barcode, fields, visit, scope.position[:2])
-    if scope.sees_glass:
-        refuse_last_glass(store, scope, barcode, profile.name, visit)
+    refuse_last_glass(store, scope, barcode, profile.name, visit)
     return Transform()
 
 

@@ -9,6 +9,8 @@ from pydantic import Field, model_validator
 from drivers.settings import Settings
 from simulators.motion_settings import MotionSettings
 
+_MAX_SPOT_UM = 40_000.0
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Length = Annotated[float, Field(ge=-200_000, le=200_000)]
 Point = tuple[Length, Length]
@@ -17,7 +19,9 @@ Disc = tuple[Length, Length, Annotated[float, Field(gt=0, le=200_000)]]
 
 
 class SpecimenSettings(Settings):
-    diameter_um: float = Field(20_000, ge=100, le=40_000, description="The size of the cell spot.")
+    diameter_um: float = Field(
+        20_000, ge=100, le=_MAX_SPOT_UM, description="The cell spot. Unset, it fits the scan."
+    )
     offset_um: Point = Field((0, 0), description="How far the spot lies from its usual place.")
     cells_per_mm2: float = Field(235, ge=0, le=2_000, description="How crowded the spot is.")
     abnormal_share: Share = Field(0.002, description="The share of epithelial cells.")
@@ -92,6 +96,13 @@ class SimulatorSettings(Settings):
 
     def seed_for(self, slide: str | None) -> int:
         return zlib.crc32((slide or "").encode()) if self.seed is None else self.seed
+
+    def with_usual_spot(self, diameter_um: float) -> Self:
+        """With a spot of that size, unless it has been given one."""
+        if "diameter_um" in self.specimen.model_fields_set:
+            return self
+        specimen = self.specimen.model_copy(update={"diameter_um": min(diameter_um, _MAX_SPOT_UM)})
+        return self.model_copy(update={"specimen": specimen})
 
     @model_validator(mode="after")
     def _images_have_a_scale(self) -> Self:

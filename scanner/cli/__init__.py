@@ -7,10 +7,13 @@ import typer
 
 from drivers.errors import DeviceError
 from scanner.errors import PapscanError
+from scanner.home import keep_new_files_shared
 
 _TOPICS = (
     "demo",
     "scan",
+    "profiles",
+    "instrument",
     "setup",
     "analyze",
     "listings",
@@ -37,6 +40,7 @@ for _topic in _TOPICS:
 
 def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    keep_new_files_shared()
     try:
         app(prog_name="papscan")
     except (PapscanError, DeviceError) as error:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -31,6 +32,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+Job = Literal["scan", "rescan", "resume"]
+"""A plain scan refuses a barcode that is in use."""
+
+_CONFIRMED: dict[str, Job] = {"rescan": "rescan", "resume": "resume"}
 _INTERRUPTED = 130
 
 
@@ -66,18 +71,17 @@ def scan(
     from scanner.profile.choosing import chosen_profile
     from scanner.store.database import Store
 
+    if slide is not None and resume:
+        with Store(store, create=False) as opened:
+            chosen = _profile_for(opened, slide, profile, overrides)
+            conclude(_take(opened, chosen, slide, "resume", retake=retake or []))
+        return
     chosen = chosen_profile(profile, overrides)
-    with Store(store, create=not resume) as opened:
-        try:
-            if slide is None:
-                _scan_batch(opened, chosen)
-            elif resume:
-                conclude(_resume(opened, chosen, slide, retake or []))
-            else:
-                conclude(_scan(opened, chosen, slide, rescan or _confirms_rescan(opened, slide)))
-        except KeyboardInterrupt:
-            say("Stopped. Every finished tile is kept; `papscan scan SLIDE --resume` goes on.")
-            raise typer.Exit(_INTERRUPTED) from None
+    with Store(store) as opened:
+        if slide is None:
+            _scan_batch(opened, chosen)
+        else:
+            conclude(_take(opened, chosen, slide, "rescan" if rescan else _ask_job(opened, slide)))
 
 
 @app.command()
@@ -89,32 +93,48 @@ def goto(
     store: StoreOption = None,
 ) -> None:
     """Drive a stored cell to the centre of the field."""
-    from scanner.profile.choosing import chosen_profile
     from scanner.store.database import Store
     from scanner.workflows.revisiting import go_to_cell
 
-    chosen = chosen_profile(profile, overrides)
     with Store(store, create=False) as opened:
+        chosen = _profile_for(opened, slide, profile, overrides)
         x_um, y_um, _ = go_to_cell(opened, chosen, slide, cell)
     say(f"Cell {cell} is centred, at X {x_um:.1f}, Y {y_um:.1f} um. The joystick is free.")
 
 
-def _scan(
-    store: Store, profile: Profile, slide: str, rescan: bool, instrument: Instrument | None = None
+def _profile_for(
+    store: Store, slide: str, name_or_file: str | None, overrides: list[str] | None
+) -> Profile:
+    from scanner.profile.choosing import chosen_profile
+    from scanner.store.scans import scans_of
+
+    recorded = next((scan.profile for scan in scans_of(store, slide) if scan.profile), None)
+    return chosen_profile(name_or_file, overrides, recorded)
+
+
+def _take(
+    store: Store,
+    profile: Profile,
+    slide: str,
+    job: Job,
+    instrument: Instrument | None = None,
+    retake: Collection[int] = (),
 ) -> SlideResult:
-    from scanner.workflows.scanning import scan_slide
+    from scanner.store.scans import earlier_scans
+    from scanner.workflows.scanning import resume_scan, scan_slide
 
-    with progress_bars() as progress:
-        return scan_slide(
-            store, profile, slide, rescan=rescan, instrument=instrument, progress=progress
-        )
-
-
-def _resume(store: Store, profile: Profile, slide: str, retake: list[int]) -> SlideResult:
-    from scanner.workflows.scanning import resume_scan
-
-    with progress_bars() as progress:
-        return resume_scan(store, profile, slide, retake=retake, progress=progress)
+    resuming = partial(resume_scan, retake=retake)
+    work = resuming if job == "resume" else partial(scan_slide, rescan=job == "rescan")
+    scans_before = len(earlier_scans(store, slide))
+    try:
+        with progress_bars() as progress:
+            return work(store, profile, slide, instrument=instrument, progress=progress)
+    except KeyboardInterrupt:
+        if job == "resume" or len(earlier_scans(store, slide)) > scans_before:
+            say(f"Stopped. Every finished tile of '{slide}' is kept, and --resume takes the rest.")
+        else:
+            say("Stopped before the first tile. Nothing was stored.")
+        raise typer.Exit(_INTERRUPTED) from None
 
 
 def _scan_batch(store: Store, profile: Profile) -> None:
@@ -125,7 +145,7 @@ def _scan_batch(store: Store, profile: Profile) -> None:
     with open_instrument(profile) as instrument:
         for slide in _typed_barcodes():
             try:
-                result = _scan(store, profile, slide, _confirms_rescan(store, slide), instrument)
+                result = _take(store, profile, slide, _ask_job(store, slide), instrument)
             except (PapscanError, DeviceError) as error:
                 say(f"Error: {error}")
                 to_redo.append(slide)
@@ -150,13 +170,14 @@ def _typed_barcodes() -> Iterator[str]:
             yield typed
 
 
-def _confirms_rescan(store: Store, slide: str) -> bool:
+def _ask_job(store: Store, slide: str) -> Job:
     """Only a typed word confirms: neither a reader's Enter nor its next barcode can."""
     from scanner.store.scans import earlier_scans
 
     if not sys.stdin.isatty() or not (earlier := earlier_scans(store, slide)):
-        return False
+        return "scan"
     say(f"Slide '{slide}' was scanned on {earlier[0].started_at.astimezone():%Y-%m-%d at %H:%M}.")
-    while (typed := ask("Type 'rescan' to add a new scan of the same glass, or 'no'")) == "":
+    question = "Type 'resume' to finish that scan, 'rescan' to add a new one, or 'no'"
+    while (typed := ask(question)) == "":
         pass
-    return typed is not None and typed.casefold() == "rescan"
+    return _CONFIRMED.get((typed or "").casefold(), "scan")

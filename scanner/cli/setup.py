@@ -40,7 +40,9 @@ def setup(profile: ProfileOption = None, overrides: SetOption = None) -> None:
     chosen = chosen_profile(profile, overrides)
     with open_instrument(chosen) as instrument:
         if chosen.stage.require_homing:
-            _answer("X and Y will run to their switches. Clear their way, and press Enter")
+            say("X and Y will run to their switches. Clear their way.")
+            while _answer("Type 'home' to start").lower() != "home":
+                pass
             instrument.stage.home()
         instrument.stage.free_joystick()
         measured = _measure(instrument, chosen)

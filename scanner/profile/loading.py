@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
 from drivers.settings import CameraSettings, MicroManagerSettings, Settings, StageSettings
@@ -35,7 +35,13 @@ class Profile(Settings):
     objective: ObjectiveSettings = ObjectiveSettings()
     scan: ScanSettings = ScanSettings()
     analysis: AnalysisSettings = AnalysisSettings()
-    simulator: SimulatorSettings = SimulatorSettings()
+    simulator: SimulatorSettings = Field(SimulatorSettings(), validate_default=True)
+
+    @field_validator("simulator")
+    @classmethod
+    def _spot_fits_scan(cls, simulator: SimulatorSettings, so_far: ValidationInfo) -> Any:
+        scan = so_far.data.get("scan", ScanSettings())
+        return simulator.with_usual_spot(min(scan.rectangle_um or [scan.diameter_um]))
 
 
 class _AnalysisOnly(Settings):
@@ -62,6 +68,11 @@ def load_profile(name_or_file: str | Path, overrides: Iterable[str] = ()) -> Pro
     path = find_profile(name_or_file)
     tables = {"name": path.stem} | _read_toml(path)
     return _validate(Profile, _override(tables, overrides), f"Profile '{name_or_file}'")
+
+
+def recorded_profile(record: dict[str, Any], overrides: Iterable[str] = ()) -> Profile:
+    """The profile that a stored scan was made with."""
+    return _validate(Profile, _override(record, overrides), "The scan's own profile")
 
 
 def load_analysis_settings(

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import re
 import socket
 import threading
@@ -269,6 +270,6 @@ class SerialLink:
                 "Add the login to the port's group (dialout), then log in again.",
             )
         return DeviceError(
-            f"{self.description} cannot be opened ({error}).",
+            f"{self.description} cannot be opened ({os.strerror(code) if code else error}).",
             "Check its cable, and that stage.port is one of those that `papscan doctor` lists.",
         )

@@ -24,19 +24,39 @@ class StageSettings(Settings):
     driver: str = Field(
         description="What moves the stage: prior, tango, asi, grbl, micromanager or simulated."
     )
-    port: str | None = Field(None, description="Its serial port, such as COM3 or /dev/ttyUSB0.")
+    port: str | None = Field(
+        None, description="Its serial port, such as COM3 or /dev/ttyUSB0.", examples=["COM3"]
+    )
     baud: int | None = Field(
-        None, ge=300, le=4_000_000, description="The port's speed. Unset, the maker's default."
+        None,
+        ge=300,
+        le=4_000_000,
+        description="The port's speed. Unset, the maker's default.",
+        examples=[9600],
     )
     focus_driver: str | None = Field(
-        None, description="What moves Z, if it is another controller. 'none' leaves Z alone."
+        None,
+        description="What moves Z, if it is another controller. 'none' leaves Z alone.",
+        examples=["none"],
     )
-    focus_port: str | None = Field(None, description="That controller's serial port.")
-    focus_baud: int | None = Field(None, ge=300, le=4_000_000, description="That port's speed.")
-    x_range_um: Range | None = Field(None, description="How far X may travel, as [low, high].")
-    y_range_um: Range | None = Field(None, description="How far Y may travel.")
+    focus_port: str | None = Field(
+        None, description="That controller's serial port.", examples=["COM4"]
+    )
+    focus_baud: int | None = Field(
+        None, ge=300, le=4_000_000, description="That port's speed.", examples=[9600]
+    )
+    x_range_um: Range | None = Field(
+        None,
+        description="How far X may travel, as [low, high]. It narrows the range from set-up.",
+        examples=[(0, 100_000)],
+    )
+    y_range_um: Range | None = Field(
+        None, description="How far Y may travel.", examples=[(0, 70_000)]
+    )
     z_range_um: Range | None = Field(
-        None, description="Where Z is clear of the objective. Without it, Z is never moved."
+        None,
+        description="Where Z is clear of the objective. With no range here or from set-up, Z never moves.",
+        examples=[(-150, 150)],
     )
     require_homing: bool = Field(
         True, description="Home X and Y before moving them. False for a stage with no switches."
@@ -71,10 +91,15 @@ class CameraSettings(Settings):
         None,
         description="Which camera: its serial number (IDS), or its index or path (video). Unset, "
         "the only one.",
+        examples=["4103712345"],
         coerce_numbers_to_str=True,
     )
     exposure_ms: float | None = Field(
-        None, gt=0, le=10_000, description="The exposure until a calibration sets its own."
+        None,
+        gt=0,
+        le=10_000,
+        description="The exposure until a calibration sets its own.",
+        examples=[5],
     )
     gain: float = Field(1.0, ge=1, description="An IDS camera's gain, as a factor.")
     bit_depth: Literal[8, 10, 12] = Field(8, description="What an IDS camera delivers.")
@@ -88,6 +113,14 @@ class CameraSettings(Settings):
 
 
 class MicroManagerSettings(Settings):
-    config: Path | None = Field(None, description="The hardware configuration file (.cfg).")
-    folder: Path | None = Field(None, description="The Micro-Manager folder, with its adapters.")
+    config: Path | None = Field(
+        None,
+        description="The hardware configuration file (.cfg).",
+        examples=["C:/Micro-Manager/bench.cfg"],
+    )
+    folder: Path | None = Field(
+        None,
+        description="The Micro-Manager folder, with its adapters.",
+        examples=["C:/Micro-Manager"],
+    )
     demo: bool = Field(False, description="Use Micro-Manager's demo devices instead.")

@@ -33,7 +33,7 @@ class _Exposure(NamedTuple):
 
 
 class VirtualCamera:
-    description = "simulated camera"
+    description = "The simulated camera"
     simulated = True
 
     def __init__(

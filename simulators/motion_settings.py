@@ -37,6 +37,7 @@ class MotionSettings(Settings):
         description="stall: the motors count but nothing moves. jam: they stop halfway. hang: the "
         "move never ends. unplug: the cable is pulled mid-move. mute: the port stays "
         "but falls silent. lose, delay, garble: what happens to one serial reply.",
+        examples=["unplug"],
     )
     fault_at_move: int = Field(1, ge=1, description="The XY move that meets the fault.")
     fault_at_reply: int = Field(1, ge=1, description="Which reply from that move on is spoilt.")

@@ -19,7 +19,7 @@ from simulators.controllers.protocol_sim import SCHEME
 def hold_instrument(profile: Profile) -> Iterator[None]:
     """Lock each real device for the whole computer, whatever the login and the profile.
 
-    A wholly simulated instrument is locked by its name. The system lets go of a lock when its process dies.
+    A wholly simulated instrument is locked by its name. A lock ends when its process dies.
     """
     real = _real_devices(profile)
     folder = shared_folder() if real else home_folder() / "locks"

@@ -17,5 +17,7 @@ class AnalysisSettings(BaseModel):
         "threshold", description="How nuclei are found."
     )
     second_look: bool = Field(True, description="Re-score doubtful objects with the network.")
-    model: Path | None = Field(None, description="A lab's own model, instead of the shipped one.")
+    model: Path | None = Field(
+        None, description="A lab's own model, instead of the shipped one.", examples=["our-model"]
+    )
     dna: DnaSettings = DnaSettings()

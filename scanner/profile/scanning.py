@@ -12,10 +12,14 @@ Span = Annotated[float, Field(ge=100, le=100_000)]
 class ScanSettings(Settings):
     diameter_um: Span = Field(20_000, description="The cell spot: ThinPrep 20000, SurePath 13000.")
     rectangle_um: tuple[Span, Span] | None = Field(
-        None, description="A rectangle to scan instead, as [along X, along Y]."
+        None,
+        description="A rectangle to scan instead, as [along X, along Y].",
+        examples=[(40_000, 20_000)],
     )
     centre_um: tuple[float, float] | None = Field(
-        None, description="The stage position of its middle. Unset, the one saved at set-up."
+        None,
+        description="The stage position of its middle. Unset, the one saved at set-up.",
+        examples=[(57_000, 37_500)],
     )
     overlap: float = Field(0.09, ge=0, le=0.5, description="The share of a field that tiles share.")
     follow_um: float = Field(

@@ -5,6 +5,7 @@ import socket
 import threading
 from contextlib import suppress
 
+from drivers.sdk import reporting
 from simulators.controllers.base import SimulatedController
 
 HOST = "127.0.0.1"
@@ -16,7 +17,8 @@ class ControllerServer:
 
     def __init__(self, controller: SimulatedController, port: int = 0) -> None:
         self._controller = controller
-        self._listener = socket.create_server((HOST, port))
+        with reporting(OSError, f"Listening on port {port}", "Choose another port."):
+            self._listener = socket.create_server((HOST, port))
         self.url = f"socket://{HOST}:{self._listener.getsockname()[1]}"
 
     def serve(self, stop: threading.Event) -> None:

@@ -3,7 +3,6 @@
 import re
 
 import pytest
-from pytest import approx
 
 from drivers.errors import DeviceError
 from tests.drivers.rigs import DIALECTS, answering, connect, peer_for
@@ -121,8 +120,8 @@ def test_prior_uses_the_resolution_that_it_reads_back(rig, replies):
     peer = answering(peer_for("prior"), replies)
     peer.um_per_unit = {"S": 0.04, "Z": 0.5}
     bench = rig("prior", peer)
-    assert bench.stage.move_to(1000, 2000, 12.5) == approx((1000, 2000, 12.5))
-    assert bench.truth() == approx((1000, 2000, 12.5))
+    assert bench.stage.move_to(1000, 2000, 12.5) == pytest.approx((1000, 2000, 12.5))
+    assert bench.truth() == pytest.approx((1000, 2000, 12.5))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pytest import approx
 
 from drivers.errors import DeviceError, LimitError
 from drivers.protocols import Backlash
@@ -54,8 +53,8 @@ def test_serpentine_rows_align_with_no_extra_move(rig, dialect):
     bench = rig(dialect, peer_for(dialect, backlash_um=SLACK_UM))
     bench.stage.backlash = Backlash(*SLACK_UM)
     for target in SERPENTINE:
-        assert bench.stage.move_to(*target) == approx(target)
-        assert bench.truth() == approx(target)
+        assert bench.stage.move_to(*target) == pytest.approx(target)
+        assert bench.truth() == pytest.approx(target)
     assert bench.peer.mechanics.xy_moves == len(SERPENTINE)
 
 
@@ -78,7 +77,7 @@ def test_moves_shorter_than_the_slack_land_even_after_the_joystick(steps):
             stage.free_joystick()
             mechanics.move(dict(zip("xyz", jog, strict=True)))
         stage.move_to(*target)
-        assert mechanics.true_position() == approx(target)
+        assert mechanics.true_position() == pytest.approx(target)
 
 
 def test_taking_up_slack_never_carries_z_out_of_its_range():
@@ -123,12 +122,12 @@ def test_the_h101a_takes_its_measured_times_and_z_rides_along(clock):
 
     def duration_s(*target):
         started = clock.now
-        assert stage.move_to(*target) == approx(mechanics.true_position())
+        assert stage.move_to(*target) == pytest.approx(mechanics.true_position())
         return clock.now - started
 
-    assert duration_s(1025, 0, 20) == approx(0.24)
-    assert duration_s(None, None, 30) == approx(0.05)
-    assert duration_s(11_025, 0) == approx(0.655 + 0.03, abs=0.01)
+    assert duration_s(1025, 0, 20) == pytest.approx(0.24)
+    assert duration_s(None, None, 30) == pytest.approx(0.05)
+    assert duration_s(11_025, 0) == pytest.approx(0.655 + 0.03, abs=0.01)
 
 
 def test_a_stage_that_is_not_left_to_settle_is_still_shaking(clock):
@@ -153,7 +152,7 @@ def test_positioning_error_repeats_and_has_its_stated_size():
         return [stage.move_to(x, 0).x_um - mechanics.true_position().x_um for x in range(1, 400)]
 
     assert errors_um() == errors_um()
-    assert (sum(error**2 for error in errors_um()) / 399) ** 0.5 == approx(3, rel=0.15)
+    assert (sum(error**2 for error in errors_um()) / 399) ** 0.5 == pytest.approx(3, rel=0.15)
 
 
 def test_a_stalled_motor_counts_on_while_the_glass_stays():
@@ -195,4 +194,4 @@ def test_ctrl_c_stops_every_axis_where_it_is(rig, dialect):
         bench.stage.move_to(5000, 0, 100)
     assert mechanics.time_left_s() == 0
     assert 0 < bench.truth().x_um < 5000
-    assert bench.stage.position() == approx(bench.truth(), abs=1)
+    assert bench.stage.position() == pytest.approx(bench.truth(), abs=1)

@@ -4,7 +4,6 @@ import threading
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from drivers.errors import DeviceError, LimitError
 from drivers.protocols import Limits
@@ -49,16 +48,16 @@ def test_it_goes_where_it_is_sent_and_says_so(open_stage):
     assert stage.has_focus
     for target in np.random.default_rng(0).uniform(-1, 1, (4, 3)) * (9000, 9000, 90):
         reached = stage.move_to(*target.astype(np.float32))
-        assert reached == approx(target, abs=0.51)
+        assert reached == pytest.approx(target, abs=0.51)
         assert stage.position() == reached
 
 
 def test_an_axis_that_is_not_named_stays(open_stage):
     stage = open_stage()
     stage.move_to(100, 200, 30)
-    assert stage.move_to(x_um=-400) == approx((-400, 200, 30), abs=0.1)
-    assert stage.move_to(y_um=np.int64(-50)) == approx((-400, -50, 30), abs=0.1)
-    assert stage.move_to(z_um=-7) == approx((-400, -50, -7), abs=0.1)
+    assert stage.move_to(x_um=-400) == pytest.approx((-400, 200, 30), abs=0.1)
+    assert stage.move_to(y_um=np.int64(-50)) == pytest.approx((-400, -50, 30), abs=0.1)
+    assert stage.move_to(z_um=-7) == pytest.approx((-400, -50, -7), abs=0.1)
 
 
 def test_a_move_past_any_limit_moves_no_axis(open_stage):
@@ -83,7 +82,7 @@ def test_homing_is_required_and_leaves_z_alone(open_stage):
     stage.move_to(z_um=25)
     stage.home()
     assert not stage.needs_homing
-    assert stage.position().z_um == approx(25)
+    assert stage.position().z_um == pytest.approx(25)
 
 
 def test_it_can_be_stopped_at_rest_and_then_move(open_stage):
@@ -91,8 +90,8 @@ def test_it_can_be_stopped_at_rest_and_then_move(open_stage):
     stage.move_to(10, 20, 3)
     stage.stop()
     stage.free_joystick()
-    assert stage.position() == approx((10, 20, 3), abs=0.1)
-    assert stage.move_to(500, 600, 4) == approx((500, 600, 4), abs=0.1)
+    assert stage.position() == pytest.approx((10, 20, 3), abs=0.1)
+    assert stage.move_to(500, 600, 4) == pytest.approx((500, 600, 4), abs=0.1)
 
 
 @pytest.mark.parametrize("open_stage", ["simulated", *DIALECTS, "prior-at-end"], indirect=True)

@@ -3,22 +3,21 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from scanner.features.hull import convex_hull, diameter, enclosing_radius, pixels_inside
-from scanner.features.regions import Points, moments
+from scanner.compiling import kernel
+from scanner.features.hull import measure_hulls
+from scanner.features.regions import PIXEL_VARIANCE, Moments, Points, Regions
 
-# A pixel is a unit square, not a point. Where a formula would divide by zero, these stand in.
-_PIXEL_VARIANCE = 1 / 12
-_LEAST_LENGTH_PX = 0.01
+_LEAST_LENGTH_PX = 0.01  # stands in where a formula would divide by zero
 
 
-def measure_shape(pixels: Points, contours: Points, um_per_px: float) -> dict[str, NDArray]:
-    area, m20, m11, m02, ia, ib, distance, sigma, farthest, length, hull_area, span, radius, fit = (
-        _measure_all(pixels, contours).T
-    )
-    ra, rb = (2 * np.sqrt(np.maximum(axis / area, _PIXEL_VARIANCE)) for axis in (ia, ib))
+def measure_shape(regions: Regions, contours: Points, um_per_px: float) -> dict[str, NDArray]:
+    moments = regions.moments()
+    area, (ia, ib), (ra, rb) = moments.area, moments.principal, moments.radii
+    hull_area, diameter, radius = measure_hulls(regions)
+    distance, sigma, farthest, length = radial = np.zeros((4, regions.size))
+    _measure_contours(contours, moments.x, moments.y, radial)
     anisometry, bulkiness = ra / rb, np.pi * ra * rb / area
     unevenness = np.maximum(sigma, _LEAST_LENGTH_PX) / np.maximum(distance, _LEAST_LENGTH_PX)
     return {
@@ -31,12 +30,12 @@ def measure_shape(pixels: Points, contours: Points, um_per_px: float) -> dict[st
         "convexity": area / hull_area,
         "contour_length_um": length * um_per_px,
         "compactness": np.maximum(length**2 / (4 * np.pi * area), 1),
-        "diameter_um": span * um_per_px,
+        "diameter_um": diameter * um_per_px,
         "radius_um": (radius + 0.5) * um_per_px,
-        "rectangularity": np.clip(fit, 0, 1),
-        "m11_um4": m11 * um_per_px**4,
-        "m20_um4": m20 * um_per_px**4,
-        "m02_um4": m02 * um_per_px**4,
+        "rectangularity": _rectangularity(regions, moments),
+        "m11_um4": moments.xy * um_per_px**4,
+        "m20_um4": moments.yy * um_per_px**4,
+        "m02_um4": moments.xx * um_per_px**4,
         "ia_um4": ia * um_per_px**4,
         "ib_um4": ib * um_per_px**4,
         "anisometry": anisometry,
@@ -45,62 +44,46 @@ def measure_shape(pixels: Points, contours: Points, um_per_px: float) -> dict[st
     }
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _measure_all(pixels: Points, contours: Points) -> NDArray:
-    table = np.zeros((len(pixels.starts) - 1, 14))
-    for index in range(len(table)):
-        xy = pixels.xy[pixels.starts[index] : pixels.starts[index + 1]]
-        contour = contours.xy[contours.starts[index] : contours.starts[index + 1]]
-        x, y, m02, m11, m20 = moments(xy)
-        gap = math.sqrt((m20 - m02) ** 2 / 4 + m11 * m11)
-        ia, ib = (m20 + m02) / 2 + gap, max((m20 + m02) / 2 - gap, 0.0)
-        hull = convex_hull(xy)
-        values = (
-            (float(len(xy)), m20, m11, m02, ia, ib)  # noqa: RUF005 (numba cannot unpack here)
-            + _radial(contour, x, y)
-            + (pixels_inside(hull), diameter(hull), enclosing_radius(hull))
-            + (_rectangle_fit(xy, x, y, ia, ib, math.atan2(2 * m11, m02 - m20) / 2),)
-        )
-        for column in range(len(values)):
-            table[index, column] = values[column]
-    return table
-
-
-@njit(error_model="numpy")
-def _radial(contour: NDArray, x: float, y: float) -> tuple[float, float, float, float]:
+@kernel
+def _measure_contours(contours: Points, x: NDArray, y: NDArray, table: NDArray) -> None:
     """The mean, deviation and maximum of the distance from the centre, and the contour's length."""
-    total = squares = farthest = length = 0.0
-    for index in range(len(contour)):
-        squared = (contour[index, 0] - x) ** 2 + (contour[index, 1] - y) ** 2
-        total, squares, farthest = (
-            total + math.sqrt(squared),
-            squares + squared,
-            max(farthest, squared),
-        )
-        dx, dy = (
-            contour[index, 0] - contour[index - 1, 0],
-            contour[index, 1] - contour[index - 1, 1],
-        )
-        length += math.sqrt(dx * dx + dy * dy)
-    mean = total / len(contour)
-    return (
-        mean,
-        math.sqrt(max(squares / len(contour) - mean * mean, 0.0)),
-        math.sqrt(farthest),
-        length,
-    )
+    xy = contours.xy
+    for region in range(len(x)):
+        start, stop = contours.starts[region], contours.starts[region + 1]
+        total = squares = farthest = length = 0.0
+        before = stop - 1
+        for at in range(start, stop):
+            across, down = xy[at, 0] - x[region], xy[at, 1] - y[region]
+            squared = across * across + down * down
+            total, squares = total + math.sqrt(squared), squares + squared
+            farthest = max(farthest, squared)
+            dx, dy = xy[at, 0] - xy[before, 0], xy[at, 1] - xy[before, 1]
+            length += math.sqrt(dx * dx + dy * dy)
+            before = at
+        mean = table[0, region] = total / (stop - start)
+        table[1, region] = math.sqrt(max(squares / (stop - start) - mean * mean, 0.0))
+        table[2, region], table[3, region] = math.sqrt(farthest), length
 
 
-@njit(error_model="numpy")
-def _rectangle_fit(xy: NDArray, x: float, y: float, ia: float, ib: float, angle: float) -> float:
+def _rectangularity(regions: Regions, moments: Moments) -> NDArray[np.float64]:
     """1 less the mismatch with the rectangle of the same moments, as a share of its area."""
-    half_length = math.sqrt(3 * (ia / len(xy) + _PIXEL_VARIANCE))
-    half_width = math.sqrt(3 * (ib / len(xy) + _PIXEL_VARIANCE))
-    cos, sin = math.cos(angle), math.sin(angle)
-    shared = 0
-    for index in range(len(xy)):
-        dx, dy = xy[index, 0] - x, xy[index, 1] - y
-        shared += (abs(dx * cos + dy * sin) <= half_length) & (
-            abs(dy * cos - dx * sin) <= half_width
-        )
-    return (2 * shared - len(xy)) / (4 * half_length * half_width)
+    half_length, half_width = np.sqrt(3 * (moments.principal / moments.area + PIXEL_VARIANCE))
+    angle = np.arctan2(2 * moments.xy, moments.xx - moments.yy) / 2
+    rectangles = [moments.x, moments.y, np.cos(angle), np.sin(angle), half_length, half_width]
+    shared = np.zeros(regions.size)
+    _count_within(regions, np.column_stack(rectangles), shared)
+    return np.clip((2 * shared - moments.area) / (4 * half_length * half_width), 0, 1)
+
+
+@kernel
+def _count_within(regions: Regions, rectangles: NDArray, counts: NDArray) -> None:
+    runs = regions.runs
+    for region in range(len(counts)):
+        x, y, cos, sin, half_length, half_width = rectangles[region]
+        count = 0
+        for run in range(regions.starts[region], regions.starts[region + 1]):
+            dy = runs[run, 0] - y
+            for column in range(runs[run, 1], runs[run, 2]):
+                along, across = (column - x) * cos + dy * sin, dy * cos - (column - x) * sin
+                count += (abs(along) <= half_length) & (abs(across) <= half_width)
+        counts[region] = count

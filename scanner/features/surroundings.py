@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from scanner.features.density import density_at, density_tables
-from scanner.features.regions import Points, moments
+from scanner.compiling import kernel
+from scanner.features.density import colours_and_tables, density_at
+from scanner.features.regions import Points, Regions
 from scanner.imaging.prepared import Prepared
 
 _RAYS = 16
@@ -15,99 +15,68 @@ _STOPS_UM = np.array([2.4, 4.5, 7.5, 11.0, 16.0, 22.0])
 """Distances beyond the edge. The first is the ring, just clear of the object's blur."""
 _BARE_OD = 0.03
 _CROWDING_STOPS = 4
+_COVERED = 1000.0
+"""Added to the OD of a stop that falls on an object, so it sorts last and never counts as bare."""
 
 
 def measure_surroundings(
-    image: Prepared, labels: NDArray[np.int32], pixels: Points, contours: Points
+    image: Prepared, labels: NDArray[np.int32], regions: Regions, contours: Points
 ) -> dict[str, NDArray]:
-    colours, stops_px = np.atleast_3d(image.pixels), _STOPS_UM / image.um_per_px
-    ring, spread, reach_px, crowding = _measure_all(
-        colours, density_tables(image), labels, pixels, contours, stops_px
-    ).T
+    moments, stops_px = regions.moments(), _STOPS_UM / image.um_per_px
+    samples = np.empty((len(_STOPS_UM), regions.size, _RAYS), np.float32)
+    _cast_rays(
+        *colours_and_tables(image), labels, contours, moments.x, moments.y, stops_px, samples
+    )
+    ring, spread = _middle_half(samples[0])
     return {
         "ring_od": ring,
         "ring_spread_od": spread,
-        "cytoplasm_um": reach_px * image.um_per_px,
-        "crowding": crowding,
+        "cytoplasm_um": _reach_um(samples, np.maximum(ring / 2, _BARE_OD)),
+        "crowding": (samples[:_CROWDING_STOPS] > _COVERED / 2).mean(axis=(0, 2)),
     }
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _measure_all(
-    colours: NDArray,
-    tables: NDArray,
-    labels: NDArray,
-    pixels: Points,
-    contours: Points,
-    stops: NDArray,
-) -> NDArray:
-    table = np.zeros((len(pixels.starts) - 1, 4))
-    samples, ordered = np.zeros((_RAYS, len(stops))), np.zeros(_RAYS)
-    for index in range(len(table)):
-        x, y = moments(pixels.xy[pixels.starts[index] : pixels.starts[index + 1]])[:2]
-        contour = contours.xy[contours.starts[index] : contours.starts[index + 1]]
-        table[index, 3] = _cast_rays(colours, tables, labels, contour, x, y, stops, samples)
-        table[index, 0], table[index, 1] = _ring(samples, ordered)
-        table[index, 2] = _reach(samples, stops, max(table[index, 0] / 2, _BARE_OD))
-    return table
-
-
-@njit(error_model="numpy")
+@kernel
 def _cast_rays(
     colours: NDArray,
     tables: NDArray,
     labels: NDArray,
-    contour: NDArray,
-    x: float,
-    y: float,
+    contours: Points,
+    x: NDArray,
+    y: NDArray,
     stops: NDArray,
     samples: NDArray,
-) -> float:
-    """Fill `samples` with ODs, NaN on an object. Return the share of near stops on one."""
-    covered = 0
-    for ray in range(_RAYS):
-        start = ray * len(contour) // _RAYS
-        dx, dy = contour[start, 0] - x, contour[start, 1] - y
-        length = max(math.sqrt(dx * dx + dy * dy), 1e-9)
-        for stop in range(len(stops)):
-            stretch = 1 + stops[stop] / length
-            u = min(max(int(x + dx * stretch + 0.5), 0), labels.shape[1] - 1)
-            v = min(max(int(y + dy * stretch + 0.5), 0), labels.shape[0] - 1)
-            samples[ray, stop] = (
-                np.nan if labels[v, u] else density_at(colours, tables, np.uint64(u), np.uint64(v))
-            )
-            covered += labels[v, u] != 0 and stop < _CROWDING_STOPS
-    return covered / (_RAYS * _CROWDING_STOPS)
+) -> None:
+    for region in range(len(x)):
+        start, stop = contours.starts[region], contours.starts[region + 1]
+        for ray in range(_RAYS):
+            at = start + ray * (stop - start) // _RAYS
+            dx, dy = contours.xy[at, 0] - x[region], contours.xy[at, 1] - y[region]
+            per_px = 1 / max(math.sqrt(dx * dx + dy * dy), 1e-9)
+            for index in range(len(stops)):
+                stretch = 1 + stops[index] * per_px
+                u = min(max(int(x[region] + dx * stretch + 0.5), 0), labels.shape[1] - 1)
+                v = min(max(int(y[region] + dy * stretch + 0.5), 0), labels.shape[0] - 1)
+                covered = labels[v, u] != 0
+                samples[index, region, ray] = density_at(colours, tables, u, v) + covered * _COVERED
 
 
-@njit(error_model="numpy")
-def _ring(samples: NDArray, ordered: NDArray) -> tuple[float, float]:
-    """The mean and the range of the middle half of the first stop's ODs."""
-    count = 0
-    for ray in range(_RAYS):
-        if not math.isnan(samples[ray, 0]):
-            slot = count
-            while slot and ordered[slot - 1] > samples[ray, 0]:
-                ordered[slot] = ordered[slot - 1]
-                slot -= 1
-            ordered[slot] = samples[ray, 0]
-            count += 1
-    if not count:
-        return 0.0, 0.0
-    first, last = count // 4, count - 1 - count // 4
-    total = 0.0
-    for slot in range(first, last + 1):
-        total += ordered[slot]
-    return total / (last - first + 1), ordered[last] - ordered[first]
+def _middle_half(ring: NDArray) -> tuple[NDArray, NDArray]:
+    """The mean and the range of the middle half of each row's free stops; 0 if it has none."""
+    ordered = np.sort(ring)
+    free = (ordered < _COVERED / 2).sum(axis=1, keepdims=True)
+    first, last, rank = free // 4, free - 1 - free // 4, np.arange(_RAYS)
+    middle = (first <= rank) & (rank <= last)
+    spread = np.take_along_axis(ordered, last, 1) - np.take_along_axis(ordered, first, 1)
+    mean = (ordered * middle).sum(axis=1, dtype=np.float64) / np.maximum(middle.sum(axis=1), 1)
+    return mean, np.where(free, spread, 0)[:, 0]
 
 
-@njit(error_model="numpy")
-def _reach(samples: NDArray, stops: NDArray, least_od: float) -> float:
+def _reach_um(samples: NDArray, least_od: NDArray) -> NDArray[np.float64]:
     """How far the rays get, on average, before the stain fades."""
-    total = 0.0
-    for ray in range(_RAYS):
-        stop = 0
-        while stop < len(stops) and not samples[ray, stop] < least_od:
-            stop += 1
-        total += stops[stop - 1] if stop else 0.0
-    return total / _RAYS
+    going = np.ones(samples.shape[1:], bool)
+    total_um = np.zeros(len(least_od))
+    for stop, step_um in zip(samples, np.diff(_STOPS_UM, prepend=0), strict=True):
+        going &= stop >= least_od[:, None]
+        total_um += step_um * going.sum(axis=1)
+    return total_um / _RAYS

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from scanner.features.density import measure_density
 from scanner.features.names import FEATURES
-from scanner.features.regions import Points
+from scanner.features.regions import Points, Regions
 from scanner.features.shape import measure_shape
 from scanner.features.surroundings import measure_surroundings
 from scanner.features.texture import measure_texture
@@ -19,13 +19,13 @@ _USUAL_VOTES = 3
 
 
 def measure(
-    image: Prepared, labels: NDArray[np.int32], pixels: Points, contours: Points
+    image: Prepared, labels: NDArray[np.int32], regions: Regions, contours: Points
 ) -> NDArray[np.float32]:
     """A row for each object and a column for each of `FEATURES`, from the unenhanced pixels."""
-    columns = measure_shape(pixels, contours, image.um_per_px)
-    columns |= measure_texture(image.grey, pixels)
-    columns |= measure_surroundings(image, labels, pixels, contours)
-    columns |= measure_density(image, labels, pixels, columns["ring_od"])
+    columns = measure_shape(regions, contours, image.um_per_px)
+    columns |= measure_texture(image.grey, regions)
+    columns |= measure_surroundings(image, labels, regions, contours)
+    columns |= measure_density(image, labels, regions, columns["ring_od"])
     columns |= _against_typical(columns)
     return np.stack([columns[name] for name in FEATURES], axis=1, dtype=np.float32)
 

@@ -3,82 +3,79 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from scanner.compiling import kernel
 from scanner.features.names import TEXTURE_FEATURES
-from scanner.features.regions import Points
+from scanner.features.regions import Regions
 
 _SHIFT = 2
 _LEVELS = 256 >> _SHIFT
+_CLOSENESS = 1 / (1 + np.arange(_LEVELS) ** 2)
+_COUNT_BITS = np.arange(256) * np.log2(np.maximum(np.arange(256), 1))
+"""n log2 n for the small counts that fill nearly every histogram."""
 
 
-def measure_texture(grey: NDArray[np.uint8], pixels: Points) -> dict[str, NDArray]:
+def measure_texture(grey: NDArray[np.uint8], regions: Regions) -> dict[str, NDArray]:
     """Co-occurrence counts neighbours along rows, both inside the object, at 64 levels."""
-    return dict(zip(TEXTURE_FEATURES, _measure_all(grey, pixels).T, strict=True))
+    table = np.zeros((len(TEXTURE_FEATURES), regions.size))
+    _histogram_features(grey, regions, np.zeros(256, np.int64), table[:4])
+    _cooccurrence_features(grey, regions, np.zeros((_LEVELS, _LEVELS), np.int64), table[4:])
+    return dict(zip(TEXTURE_FEATURES, table, strict=True))
 
 
-@njit(cache=True, nogil=True)
-def _measure_all(grey: NDArray, pixels: Points) -> NDArray:
-    table = np.zeros((len(pixels.starts) - 1, 8))
-    pairs = np.zeros((_LEVELS, _LEVELS), np.int32)
-    counts = np.zeros(256, np.int64)
-    for index in range(len(table)):
-        xy = pixels.xy[pixels.starts[index] : pixels.starts[index + 1]]
-        values = _histogram_features(grey, xy, counts) + _cooccurrence_features(grey, xy, pairs)
-        for column in range(len(values)):
-            table[index, column] = values[column]
-    return table
-
-
-@njit(error_model="numpy")
-def _histogram_features(
-    grey: NDArray, xy: NDArray, counts: NDArray
-) -> tuple[float, float, float, float]:
-    """Mean, deviation, entropy and anisotropy. `counts` is left empty, as it came."""
-    for index in range(len(xy)):
-        counts[grey[xy[index, 1], xy[index, 0]]] += 1
-    total = squares = seen = 0
-    entropy = darker_half = 0.0
-    for level in range(256):
-        count = counts[level]
-        if count:
-            counts[level] = 0
-            total, squares = total + count * level, squares + count * level * level
-            entropy -= count / len(xy) * math.log2(count / len(xy))
-            if 2 * seen < len(xy):
-                darker_half = entropy
+@kernel
+def _histogram_features(grey: NDArray, regions: Regions, counts: NDArray, table: NDArray) -> None:
+    """Mean, deviation, entropy and anisotropy."""
+    runs = regions.runs
+    for region in range(table.shape[1]):
+        area = total = squares = lightest = 0
+        darkest = 255
+        for run in range(regions.starts[region], regions.starts[region + 1]):
+            for x in range(runs[run, 1], runs[run, 2]):
+                level = np.int64(grey[runs[run, 0], np.uint64(x)])
+                counts[level] += 1
+                area, total, squares = area + 1, total + level, squares + level * level
+                darkest, lightest = min(darkest, level), max(lightest, level)
+        seen, bits, darker_bits, area_bits = 0, 0.0, 0.0, math.log2(area)
+        for level in range(darkest, lightest + 1):
+            count, counts[level] = counts[level], 0
+            own_bits = _COUNT_BITS[count] if count < len(_COUNT_BITS) else count * math.log2(count)
+            bits += count * area_bits - own_bits
+            darker_bits = bits if 2 * seen < area else darker_bits
             seen += count
-    mean = total / len(xy)
-    deviation = math.sqrt(max(squares / len(xy) - mean * mean, 0.0))
-    return mean, deviation, entropy, -darker_half / entropy if entropy else -0.5
+        mean = table[0, region] = total / area
+        table[1, region] = math.sqrt(max(squares / area - mean * mean, 0.0))
+        table[2, region] = bits / area if darkest < lightest else 0.0
+        table[3, region] = -darker_bits / bits if darkest < lightest else -0.5
 
 
-@njit(error_model="numpy")
-def _cooccurrence_features(
-    grey: NDArray, xy: NDArray, pairs: NDArray
-) -> tuple[float, float, float, float]:
-    """Energy, correlation, homogeneity and contrast. `pairs` is left empty, as it came."""
-    count = total = squares = contrast = 0
-    energy = homogeneity = 0.0
-    for clearing in (False, True):
-        for index in range(1, len(xy)):
-            x, y = xy[index, 0], xy[index, 1]
-            if xy[index - 1, 0] != x - 1 or xy[index - 1, 1] != y:
-                continue
-            one, other = np.int64(grey[y, x - 1] >> _SHIFT), np.int64(grey[y, x] >> _SHIFT)
-            low, high = min(one, other), max(one, other)
-            if clearing:
+@kernel
+def _cooccurrence_features(grey: NDArray, regions: Regions, pairs: NDArray, table: NDArray) -> None:
+    """Energy, correlation, homogeneity and contrast. Each pair counts both ways."""
+    runs = regions.runs
+    for region in range(table.shape[1]):
+        count = total = squares = contrast = energy = 0
+        homogeneity = 0.0
+        for run in range(regions.starts[region], regions.starts[region + 1]):
+            for x in range(runs[run, 1] + 1, runs[run, 2]):
+                one = np.int64(grey[runs[run, 0], np.uint64(x - 1)] >> _SHIFT)
+                other = np.int64(grey[runs[run, 0], np.uint64(x)] >> _SHIFT)
+                low, high = min(one, other), max(one, other)
                 # Off the diagonal a pair fills two cells once; on it, one cell twice.
-                energy += float(pairs[low, high]) ** 2 * (4 if low == high else 2)
-                pairs[low, high] = 0
-            else:
+                energy += (2 * pairs[low, high] + 1) * (4 if low == high else 2)
                 pairs[low, high] += 1
-                count, total, squares = count + 2, total + low + high, squares + low**2 + high**2
-                contrast += 2 * (high - low) ** 2
-                homogeneity += 2 / (1 + (high - low) ** 2)
-    if not count:
-        return 1.0, 1.0, 1.0, 0.0
-    variance = squares / count - (total / count) ** 2
-    correlation = 1 - contrast / count / (2 * variance) if variance > 1e-9 else 1.0
-    return energy / count / count, correlation, homogeneity / count, contrast / count
+                count, total = count + 2, total + low + high
+                squares += low * low + high * high
+                contrast += 2 * (high - low) * (high - low)
+                homogeneity += 2 * _CLOSENESS[high - low]
+        for run in range(regions.starts[region], regions.starts[region + 1]):
+            for x in range(runs[run, 1] + 1, runs[run, 2]):
+                one = np.int64(grey[runs[run, 0], np.uint64(x - 1)] >> _SHIFT)
+                other = np.int64(grey[runs[run, 0], np.uint64(x)] >> _SHIFT)
+                pairs[min(one, other), max(one, other)] = 0
+        variance = squares / count - (total / count) * (total / count) if count else 0.0
+        table[0, region] = energy / count / count if count else 1.0
+        table[1, region] = 1 - contrast / count / (2 * variance) if variance > 1e-9 else 1.0
+        table[2, region] = homogeneity / count if count else 1.0
+        table[3, region] = contrast / count if count else 0.0

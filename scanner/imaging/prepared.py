@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from scanner.compiling import kernel
+
 BLANK = 240
 """The level of bare glass in `Prepared.grey`. The room above it keeps noise from clipping."""
 
-# Haematoxylin and thionin absorb both red and green; each counterstain spares one of the two.
-_NUCLEAR_MIX = np.array([0.5, 0.5, 0.0])
 _SAME_SCALE = 0.01
 _SAMPLES_A_SIDE = 128
 
@@ -47,7 +47,7 @@ def prepare(pixels: NDArray[np.uint8], um_per_px: float, model_um_per_px: float)
         method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
         pixels = np.asarray(cv2.resize(pixels, size, interpolation=method))
         um_per_px = model_um_per_px
-    pixels = np.ascontiguousarray(pixels)
+    pixels = np.require(pixels, requirements="CW")  # numba would compile anew for any other layout
     white = _white(pixels)
     return Prepared(pixels, white, _grey(pixels, white), um_per_px, source_shape)
 
@@ -71,4 +71,14 @@ def _grey(pixels: NDArray[np.uint8], white: NDArray[np.float32]) -> NDArray[np.u
     gains = BLANK / white
     if pixels.ndim == 2:
         return np.asarray(cv2.convertScaleAbs(pixels, alpha=float(gains[0])))
-    return np.asarray(cv2.transform(pixels, (gains * _NUCLEAR_MIX)[None])).reshape(pixels.shape[:2])
+    # Haematoxylin and thionin absorb both red and green; each counterstain spares one of the two.
+    grey = np.empty(pixels.shape[:2], np.uint8)
+    _mix_red_and_green(pixels.ravel(), gains[0] / 2, gains[1] / 2, grey.ravel())
+    return grey
+
+
+@kernel
+def _mix_red_and_green(rgb: NDArray, red: float, green: float, grey: NDArray) -> None:
+    for pixel in range(len(grey)):
+        level = np.int32(red * rgb[3 * pixel] + green * rgb[3 * pixel + 1] + np.float32(0.5))
+        grey[pixel] = min(level, np.int32(255))

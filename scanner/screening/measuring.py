@@ -34,19 +34,6 @@ class Measured:
 
 def find_and_measure(image: Prepared, segmenter: str = "threshold") -> Measured:
     objects = segment(image, segmenter)
-    contours = trace_contours(objects.labels, objects.pixels)
-    features = measure(image, objects.labels, objects.pixels, contours)
-    keep = ~_is_cytoplasm(features)
-    return Measured(objects.centres_px[keep], corners(contours).select(keep), features[keep])
-
-
-def _is_cytoplasm(features: NDArray) -> NDArray[np.bool_]:
-    """A cell's rim is darker than the glass, so it passes a local threshold, in small patches.
-
-    These are far paler than the nuclei, and hardly darker than their own darker side.
-    """
-    columns = by_name(features)
-    contrast_od = columns["density_od"] - columns["ring_od"] - columns["ring_spread_od"]
-    smooth = (columns["convexity"] > 0.95) & (columns["anisometry"] < 1.6)
-    faint = contrast_od < np.where(smooth, 0.03, 0.11)
-    return faint & (columns["relative_density"] < 0.55) & (columns["area_um2"] < 120)
+    contours = trace_contours(objects.labels, objects.regions)
+    features = measure(image, objects.labels, objects.regions, contours)
+    return Measured(objects.centres_px, corners(contours), features)

@@ -8,7 +8,7 @@ from scanner.imaging.prepared import sample
 
 _DETAIL_PX = 5
 _EQUALISED_SHARE = 0.25
-_SHADOW = 70
+_SHADOW = 50
 """The grey level below which the fixed curve is nearly straight, and above which it is a log."""
 
 

@@ -8,23 +8,26 @@ inside it. So touching nuclei stay apart, while a large nucleus outvotes its own
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from scanner.compiling import kernel, step
+from scanner.features.regions import PIXEL_VARIANCE
 
 
 class Limits(NamedTuple):
     """What can be a nucleus. Areas are in pixels, and the edge is in grey levels a pixel."""
 
     min_area: float
+    full_area: float
+    """Above this, size counts against a region: it may be a whole small cell."""
     max_area: float
     min_edge: float
 
 
 _BULK_PENALTY = 1.8
 _STRETCH_PENALTY = 1.9
-_SIZE_POWER = 0.16
-_FULL_SIZE = 0.35
-"""Above this share of the largest area, size earns no more: it may be a whole small cell."""
+_GROWTH, _DECLINE = 0.35, -0.6
+"""The powers of its area by which a region's worth rises up to the full area, and then falls."""
 _EDGE_WEIGHTS = np.sqrt(np.arange(256.0))
 """Steps are averaged as roots, so an edge that is sharp all round beats one sharp in places."""
 
@@ -39,36 +42,25 @@ def best_regions(
     image: NDArray[np.uint8], allowed: NDArray[np.bool_], limits: Limits
 ) -> NDArray[np.int32]:
     """Label the winning regions among the allowed pixels, which must avoid the image's border."""
-    order, starts = _sort_by_level(image.ravel(), allowed.ravel())
+    pixels = np.flatnonzero(allowed)
+    levels = image.ravel().take(pixels) >> _LEVEL_SHIFT
+    order = pixels.take(levels.argsort(kind="stable"))
+    starts = np.append(0, np.bincount(levels, minlength=_LEVELS).cumsum())
     # Pages that are never touched cost nothing, so these are sized for the worst case.
     sums = np.zeros((len(order) + 1, 9))
     links = np.zeros((len(order) + 1, 5), np.int32)
     labels = np.zeros(image.shape, np.int32)
     areas = np.arange(limits.max_area + 1)
-    size_worth = np.minimum(areas, _FULL_SIZE * limits.max_area) ** _SIZE_POWER
-    count = _flood(image, order, starts, limits, size_worth, sums, links, labels.ravel())
-    _keep_winners(image.ravel(), links[: count + 1], labels.ravel())
+    size = areas / limits.full_area
+    worth = size ** np.where(size < 1, _GROWTH, _DECLINE)
+    count = _flood(
+        image, order, starts, limits, worth, sums, links, np.empty_like(order), labels.ravel()
+    )
+    _keep_winners(pixels, levels, links, *np.zeros((2, count + 1), np.int32), labels.ravel())
     return labels
 
 
-@njit(cache=True, nogil=True)
-def _sort_by_level(image: NDArray, allowed: NDArray) -> tuple[NDArray, NDArray]:
-    starts = np.zeros(_LEVELS + 2, np.int64)
-    for pixel in range(len(image)):
-        if allowed[pixel]:
-            starts[(image[pixel] >> _LEVEL_SHIFT) + 2] += 1
-    for level in range(_LEVELS + 1):
-        starts[level + 1] += starts[level]
-    order = np.zeros(starts[-1], np.int32)
-    for pixel in range(len(image)):
-        if allowed[pixel]:
-            slot = (image[pixel] >> _LEVEL_SHIFT) + 1
-            order[starts[slot]] = pixel
-            starts[slot] += 1
-    return order, starts
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _flood(
     image: NDArray,
     order: NDArray,
@@ -77,20 +69,20 @@ def _flood(
     size_worth: NDArray,
     sums: NDArray,
     links: NDArray,
+    touched: NDArray,
     regions: NDArray,
 ) -> int:
     """Add pixels from dark to light, noting the last level at which each region won."""
     width, grey = image.shape[1], image.ravel()
     count = 0
-    touched = np.zeros(len(order), np.int32)
     for level in range(1, _LEVELS + 1):
         changed = 0
         for index in range(starts[level - 1], starts[level]):
             pixel = order[index]
             border, edge = _edge_change(grey, regions, pixel, width)
             region = 0
-            for step in (-width, -1, 1, width):
-                other = regions[np.uint64(pixel + step)]
+            for offset in (-width, -1, 1, width):
+                other = np.int64(regions[np.uint64(pixel + offset)])
                 while links[other, _ROOT] != other:
                     links[other, _ROOT] = links[links[other, _ROOT], _ROOT]
                     other = links[other, _ROOT]
@@ -116,19 +108,19 @@ def _flood(
     return count
 
 
-@njit(error_model="numpy")
+@step
 def _edge_change(grey: NDArray, regions: NDArray, pixel: int, width: int) -> tuple[int, float]:
     """What a new pixel adds to the length and to the sharpness of its region's edge."""
     border, edge = 0, 0.0
-    for step in (-width, -1, 1, width):
-        neighbour = np.uint64(pixel + step)
+    for offset in (-width, -1, 1, width):
+        neighbour = np.uint64(pixel + offset)
         sign = 1 - 2 * (regions[neighbour] != 0)
         border += sign
         edge += sign * _EDGE_WEIGHTS[np.uint8(abs(np.int64(grey[neighbour]) - grey[pixel]))]
     return border, edge
 
 
-@njit
+@step
 def _merge(sums: NDArray, links: NDArray, elder: int, younger: int, level: int) -> int:
     links[younger, _PARENT] = links[younger, _ROOT] = elder
     links[younger, _MERGED_AT] = level
@@ -137,7 +129,7 @@ def _merge(sums: NDArray, links: NDArray, elder: int, younger: int, level: int) 
     return elder
 
 
-@njit(error_model="numpy")
+@step
 def _add(sums: NDArray, region: int, x: int, y: int, border: int, edge: float) -> None:
     sums[region, _AREA] += 1
     sums[region, _X] += x
@@ -149,45 +141,49 @@ def _add(sums: NDArray, region: int, x: int, y: int, border: int, edge: float) -
     sums[region, _EDGE] += edge
 
 
-@njit(error_model="numpy")
+@step
 def _rate(sums: NDArray, region: int, limits: Limits, size_worth: NDArray) -> float:
     area = sums[region, _AREA]
     if not limits.min_area <= area <= limits.max_area:
         return 0.0
-    edge = (sums[region, _EDGE] / sums[region, _BORDER]) ** 2
+    root = sums[region, _EDGE] / sums[region, _BORDER]
     x, y = sums[region, _X] / area, sums[region, _Y] / area
-    xx = sums[region, _XX] / area - x * x + 1 / 12
-    yy = sums[region, _YY] / area - y * y + 1 / 12
+    xx = sums[region, _XX] / area - x * x + PIXEL_VARIANCE
+    yy = sums[region, _YY] / area - y * y + PIXEL_VARIANCE
     xy = sums[region, _XY] / area - x * y
     spread = np.sqrt(xx * yy - xy * xy)
     bulk = max(4 * np.pi * spread / area - 1, 0.0)  # 0 for any ellipse
     stretch = (xx + yy) / (2 * spread) - 1  # 0 for a disc
-    edge /= 1 + _BULK_PENALTY * bulk + _STRETCH_PENALTY * stretch
+    edge = root * root / (1 + _BULK_PENALTY * bulk + _STRETCH_PENALTY * stretch)
     if edge < limits.min_edge:
         return 0.0
     return edge * size_worth[int(area)]
 
 
-@njit(cache=True, nogil=True)
-def _keep_winners(image: NDArray, links: NDArray, regions: NDArray) -> None:
+@kernel
+def _keep_winners(
+    pixels: NDArray,
+    levels: NDArray,
+    links: NDArray,
+    winners: NDArray,
+    numbers: NDArray,
+    regions: NDArray,
+) -> None:
     """Replace each pixel's region by the number of the winner that holds it, or by 0.
 
     Numbers go in reading order, so that later loops over objects find their pixels in the cache.
     """
-    winners, numbers = np.zeros(len(links), np.int32), np.zeros(len(links), np.int32)
-    for region in range(1, len(links)):
+    for region in range(1, len(winners)):
         parent = links[region, _PARENT]
         if parent and links[parent, _WON_AT] >= links[region, _MERGED_AT]:
             winners[region], links[region, _WON_AT] = winners[parent], links[parent, _WON_AT]
         else:
             winners[region] = region
     count = 0
-    for pixel in range(len(regions)):
-        region = regions[pixel]
-        if not region:
-            continue
-        winner = winners[region] if image[pixel] >> _LEVEL_SHIFT < links[region, _WON_AT] else 0
+    for index in range(len(pixels)):
+        region = regions[pixels[index]]
+        winner = winners[region] if levels[index] < links[region, _WON_AT] else 0
         if winner and not numbers[winner]:
             count += 1
             numbers[winner] = count
-        regions[pixel] = numbers[winner]
+        regions[pixels[index]] = numbers[winner]

@@ -1,83 +1,81 @@
 """Join a neutrophil's lobes, which a threshold sees as separate specks."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from scanner.features.regions import Points, moments
+from scanner.compiling import kernel, step
+from scanner.features.regions import group_pixels
 
 _LOBE_UM2 = 22.0
 _NEUTROPHIL_UM2 = 65.0
 _REACH_UM = 6.0
 
 
-def join_lobes(labels: NDArray[np.int32], regions: Points, um_per_px: float) -> None:
+def join_lobes(labels: NDArray[np.int32], um_per_px: float) -> None:
     """Give close, lobe-sized objects one label and a thread between them, in place."""
-    lobe_area, whole_area = _LOBE_UM2 / um_per_px**2, _NEUTROPHIL_UM2 / um_per_px**2
-    _join_all(labels, regions, lobe_area, whole_area, round(_REACH_UM / um_per_px))
+    regions = group_pixels(labels)
+    # From here on, arrays are indexed by label.
+    area, x, y = (np.append(0, column.round()).astype(np.int64) for column in regions.moments()[:3])
+    own = np.arange(len(area))
+    lobe_area = area * ((area <= _LOBE_UM2 / um_per_px**2) & (labels[y, x] == own))
+    owners = own.copy()
+    whole_area, reach = _NEUTROPHIL_UM2 / um_per_px**2, round(_REACH_UM / um_per_px)
+    _join_all(labels, x, y, lobe_area, whole_area, reach, owners)
+    joined = owners != own
+    regions.select(joined[1:]).paint(labels, owners[joined])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _join_all(
-    labels: NDArray, regions: Points, lobe_area: float, whole_area: float, reach: int
+    labels: NDArray,
+    x: NDArray,
+    y: NDArray,
+    areas: NDArray,
+    whole_area: float,
+    reach: int,
+    owners: NDArray,
 ) -> None:
-    count = len(regions.starts)
-    areas, owners = np.zeros(count, np.int64), np.zeros(count, np.int32)
-    centres = np.zeros((count, 2), np.int64)
-    for label in range(1, count):
-        xy = regions.xy[regions.starts[label - 1] : regions.starts[label]]
-        if 0 < len(xy) <= lobe_area:
-            x, y = moments(xy)[:2]
-            if labels[round(y), round(x)] == label:
-                areas[label], centres[label, 0], centres[label, 1] = len(xy), round(x), round(y)
-    for label in range(1, count):
-        if not areas[label]:
-            continue
-        owners[label] = label
-        other = _nearest_earlier(labels, centres, areas, label, reach)
+    for label in range(1, len(areas)):
+        other = _nearest_earlier(labels, x, y, areas, label, reach) if areas[label] else 0
         owner = owners[other]
         if (
             other
             and areas[owner] + areas[label] <= whole_area
-            and _bridge(labels, centres, label, other, owner)
+            and _bridge(labels, x, y, owners, label, other)
         ):
             owners[label] = owner
             areas[owner] += areas[label]
-    for label in range(1, count):
-        if owners[label] and owners[label] != label:
-            for index in range(regions.starts[label - 1], regions.starts[label]):
-                labels[regions.xy[index, 1], regions.xy[index, 0]] = owners[label]
 
 
-@njit(error_model="numpy")
+@step
 def _nearest_earlier(
-    labels: NDArray, centres: NDArray, areas: NDArray, label: int, reach: int
+    labels: NDArray, x: NDArray, y: NDArray, areas: NDArray, label: int, reach: int
 ) -> int:
     """The nearest lobe with a lower label whose centre is within reach, or 0."""
-    x, y = centres[label, 0], centres[label, 1]
     nearest, least = 0, reach * reach + 1
-    for v in range(max(y - reach, 0), min(y + reach + 1, labels.shape[0]), 2):
-        for u in range(max(x - reach, 0), min(x + reach + 1, labels.shape[1]), 2):
+    for v in range(max(y[label] - reach, 0), min(y[label] + reach + 1, labels.shape[0]), 2):
+        for u in range(max(x[label] - reach, 0), min(x[label] + reach + 1, labels.shape[1]), 2):
             other = labels[v, u]
-            if other and other < label and areas[other]:
-                squared = (centres[other, 0] - x) ** 2 + (centres[other, 1] - y) ** 2
-                if squared < least:
-                    nearest, least = other, squared
+            if other < label and areas[other]:
+                dx, dy = x[other] - x[label], y[other] - y[label]
+                if dx * dx + dy * dy < least:
+                    nearest, least = other, dx * dx + dy * dy
     return nearest
 
 
-@njit(error_model="numpy")
-def _bridge(labels: NDArray, centres: NDArray, label: int, other: int, owner: int) -> bool:
+@step
+def _bridge(
+    labels: NDArray, x: NDArray, y: NDArray, owners: NDArray, label: int, other: int
+) -> bool:
     """Draw a thread between two lobes' centres, unless another object is in the way."""
-    dx, dy = centres[other, 0] - centres[label, 0], centres[other, 1] - centres[label, 1]
-    steps = max(abs(dx), abs(dy))
-    for draw in (False, True):
-        for step in range(1, steps):
-            x = centres[label, 0] + round(dx * step / steps)
-            y = centres[label, 1] + round(dy * step / steps)
-            under = labels[y, x]
-            if under and under != label and under != other and under != owner:
+    dx, dy = x[other] - x[label], y[other] - y[label]
+    length = max(abs(dx), abs(dy))
+    for draw in range(2):
+        for along in range(1, length):
+            u, v = x[label] + round(dx * along / length), y[label] + round(dy * along / length)
+            under = labels[v, u]
+            if under and under != label and owners[under] != owners[other]:
                 return False
             if draw:
-                labels[y, x] = owner
+                labels[v, u] = owners[other]
     return True

@@ -1,15 +1,24 @@
 """Cut labelled regions into nuclei: at gaps, and at necks between round bodies."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from scanner.features.regions import MAX_BOX_PER_PIXEL, Points, bounds, group_pixels
+from scanner.compiling import kernel, step
+from scanner.features.regions import (
+    MAX_BOX_PER_PIXEL,
+    Regions,
+    group_pixels,
+    room_for_rows,
+    row_ends,
+    runs_of,
+)
 
-_NECK = 0.9
+_NECK = 0.94
 """A neck is at most this share of the width of the smaller body."""
 _BODY_RADIUS_UM = 2.4
 _THREAD_RADIUS_UM = 1.2
+_ELLIPSE_BULKINESS = 1.025
+"""A region that fills the ellipse of its moments this well has no neck."""
 _STRAIGHT, _DIAGONAL = 5, 7  # chamfer steps, whose ratio is near the root of 2
 
 
@@ -20,93 +29,150 @@ def split_touching(labels: NDArray[np.int32], um_per_px: float) -> None:
     are as thick as a nucleus and a neck lies between them, so a dented nucleus or a string of
     lobes stays whole. Threads are dropped. Label numbers may be left unused.
     """
-    steps_per_um = _STRAIGHT / um_per_px
+    regions = group_pixels(labels)
+    moments = regions.moments()
+    long_px, short_px = moments.radii
+    elliptic = np.pi * long_px * short_px < _ELLIPSE_BULKINESS * moments.area
+    single = elliptic & (short_px * um_per_px > 1.5 * _THREAD_RADIUS_UM) & _unbroken(regions)
+    doubtful = ~single & (moments.area > 0)
+    to_split = regions.select(doubtful)
+    height, width = labels.shape
     _split_all(
         labels,
-        group_pixels(labels),
-        _BODY_RADIUS_UM * steps_per_um,
-        _THREAD_RADIUS_UM * steps_per_um,
+        to_split,
+        moments.area[doubtful],
+        regions.size,
+        _BODY_RADIUS_UM * _STRAIGHT / um_per_px,
+        _THREAD_RADIUS_UM * _STRAIGHT / um_per_px,
+        room_for_rows(to_split),
+        np.empty((6, (height + 2) * (width + 2)), np.int32),  # untouched pages cost nothing
     )
 
 
-@njit(cache=True, nogil=True)
-def _split_all(labels: NDArray, regions: Points, body: float, thin: float) -> None:
-    count = 0
-    for region in range(len(regions.starts) - 1):
-        xy = regions.xy[regions.starts[region] : regions.starts[region + 1]]
-        if not len(xy):
+def _unbroken(regions: Regions) -> NDArray[np.bool_]:
+    """Whether each region has one run a row, which touches the one above: no gap and no hole."""
+    y, first, stop = regions.runs.T
+    breaks = (np.diff(y) != 1) | (first[1:] > stop[:-1]) | (stop[1:] < first[:-1])
+    before = np.append(0, breaks.cumsum())
+    return before[regions.starts[:-1]] == before[regions.starts[1:] - 1]
+
+
+@kernel
+def _split_all(
+    labels: NDArray,
+    regions: Regions,
+    areas: NDArray,
+    last_label: int,
+    body: float,
+    thin: float,
+    ends: NDArray,
+    room: NDArray,
+) -> None:
+    """Draw each region's bodies. Each is worked on in a flat box with an empty border."""
+    for region in range(len(areas)):
+        runs = runs_of(regions, region)
+        top, (rows, left, right) = runs[0, 0], row_ends(runs, ends)
+        width = right - left + 3
+        size, origin = width * (rows + 2), (top - 1) * width + left - 1
+        if size > MAX_BOX_PER_PIXEL * areas[region]:
             continue
-        left, top, right, bottom = bounds(xy)
-        width, height = right - left + 3, bottom - top + 3
-        sprawling = width * height > MAX_BOX_PER_PIXEL * len(xy)
-        count += sprawling
-        for index in range(len(xy)):
-            labels[xy[index, 1], xy[index, 0]] = count * sprawling
-        if sprawling:
-            continue
-        depth = _solid(xy, left - 1, top - 1, width, height)
+        own = labels[top, runs[0, 1]]
+        depth, basins = room[0][:size], room[1][:size]
+        _fill(runs, origin, width, depth)
         _measure_depth(depth, width)
-        basins, found = _basins(depth, width, body, thin)
-        for y in range(top, bottom + 1):
+        order = room[2][: _sort_deepest_first(depth, room[3], room[2])]
+        found = _flood(depth, order, width, body, thin, basins, room[4], room[5])
+        for y in range(top, top + rows):
             for x in range(left, right + 1):
-                basin = basins[(y - top + 1) * width + x - left + 1]
-                if basin and not labels[y, x]:
-                    labels[y, x] = count + basin
-        count += found
+                basin = basins[np.uint64(y * width + x - origin)]
+                if labels[y, np.uint64(x)] == 0 or labels[y, np.uint64(x)] == own:
+                    labels[y, np.uint64(x)] = last_label + basin if basin else 0
+        last_label += found
 
 
-@njit(cache=True, nogil=True)
-def _solid(xy: NDArray, left: int, top: int, width: int, height: int) -> NDArray:
-    """A flat mask of the pixels that the region hems in on all four sides, so without holes."""
-    sides = np.zeros(width * height, np.int32)
-    for index in range(len(xy)):
-        sides[(xy[index, 1] - top) * width + xy[index, 0] - left] = 15
-    for y in range(1, height - 1):
-        for pixel in range(y * width + 1, (y + 1) * width):
-            sides[pixel] |= (sides[pixel - 1] & 1) | (sides[pixel - width] & 2)
-    for y in range(height - 2, 0, -1):
-        for pixel in range((y + 1) * width - 2, y * width - 1, -1):
-            sides[pixel] |= (sides[pixel + 1] & 4) | (sides[pixel + width] & 8)
+@step
+def _fill(runs: NDArray, origin: int, width: int, sides: NDArray) -> None:
+    """Mark the pixels that the region hems in on all four sides, so that it has no holes."""
     for pixel in range(len(sides)):
-        sides[pixel] = sides[pixel] == 15
-    return sides
+        sides[pixel] = 0
+    for run in range(len(runs)):
+        for x in range(runs[run, 1], runs[run, 2]):
+            sides[np.uint64(runs[run, 0] * width + x - origin)] = 15
+    for first in range(width, len(sides) - width, width):
+        beside = 0
+        for pixel in range(first, first + width):
+            beside = sides[np.uint64(pixel)] | (beside & 1) | (sides[np.uint64(pixel - width)] & 2)
+            sides[np.uint64(pixel)] = beside
+    for first in range(len(sides) - 2 * width, 0, -width):
+        beside = 0
+        for pixel in range(first + width - 1, first - 1, -1):
+            beside = sides[np.uint64(pixel)] | (beside & 4) | (sides[np.uint64(pixel + width)] & 8)
+            sides[np.uint64(pixel)] = beside
+    for pixel in range(len(sides)):
+        sides[pixel] = len(sides) * _STRAIGHT * (sides[pixel] == 15)
 
 
-@njit(cache=True, nogil=True)
+@step
 def _measure_depth(depth: NDArray, width: int) -> None:
-    """Turn a flat mask with an empty border into each pixel's distance from the outside."""
+    """Lower each marked pixel to its distance from the outside, in one sweep down and one up."""
+    for way in (1, -1):
+        pixel, beside = width + 1 if way > 0 else len(depth) - width - 2, 0
+        for _ in range(len(depth) - 2 * width - 2):
+            behind = pixel - way * width
+            diagonal = min(depth[np.uint64(behind - 1)], depth[np.uint64(behind + 1)]) + _DIAGONAL
+            nearest = min(depth[np.uint64(behind)] + _STRAIGHT, diagonal)
+            beside = min(min(np.int64(depth[np.uint64(pixel)]), nearest), beside + _STRAIGHT)
+            depth[np.uint64(pixel)] = beside
+            pixel += way
+
+
+@step
+def _sort_deepest_first(depth: NDArray, starts: NDArray, order: NDArray) -> int:
+    """List the pixels by counting sort, and return how many lie inside."""
+    deepest = 0
     for pixel in range(len(depth)):
-        if depth[pixel]:
-            straight = min(depth[pixel - 1], depth[pixel - width])
-            diagonal = min(depth[pixel - width - 1], depth[pixel - width + 1])
-            depth[pixel] = min(straight + _STRAIGHT, diagonal + _DIAGONAL)
-    for pixel in range(len(depth) - 1, 0, -1):
-        if depth[pixel]:
-            straight = min(depth[pixel + 1], depth[pixel + width])
-            diagonal = min(depth[pixel + width - 1], depth[pixel + width + 1])
-            depth[pixel] = min(depth[pixel], straight + _STRAIGHT, diagonal + _DIAGONAL)
+        deepest = max(deepest, np.int64(depth[pixel]))
+    for rank in range(deepest + 2):
+        starts[rank] = 0
+    for pixel in range(len(depth)):
+        starts[np.uint64(deepest - depth[pixel] + 1)] += 1
+    for rank in range(deepest):
+        starts[rank + 1] += starts[rank]
+    inside = starts[deepest]
+    for pixel in range(len(depth)):
+        rank = deepest - depth[pixel]
+        order[np.uint64(starts[np.uint64(rank)])] = pixel
+        starts[np.uint64(rank)] += 1
+    return inside
 
 
-@njit(cache=True, nogil=True)
-def _basins(depth: NDArray, width: int, body: float, thin: float) -> tuple[NDArray, int]:
-    """Number the bodies from 1, flooding from the deepest pixel outwards."""
-    order = _deepest_first(depth)
-    basins = np.zeros(len(depth), np.int32)
-    roots, peaks = np.zeros(len(order) + 1, np.int32), np.zeros(len(order) + 1, np.int32)
+@step
+def _flood(
+    depth: NDArray,
+    order: NDArray,
+    width: int,
+    body: float,
+    thin: float,
+    basins: NDArray,
+    roots: NDArray,
+    peaks: NDArray,
+) -> int:
+    """Number the bodies from 1, flooding from the deepest pixel outwards, and count them."""
+    for pixel in range(len(basins)):
+        basins[pixel] = 0
     steps = (-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1)
-    count = 0
+    count = roots[0] = 0
     for pixel in order:
-        own, mixed = basins[pixel], False
-        for step in steps:
-            other = basins[np.uint64(pixel + step)]
-            mixed |= (other != 0) & (own != 0) & (other != own)
-            own = max(own, other)
-        if mixed:
-            own = _settle(depth, basins, roots, peaks, pixel, steps, body)
-        elif not own:
+        own, least = 0, len(basins)
+        for offset in steps:
+            other = np.int64(basins[np.uint64(pixel + offset)])
+            own, least = max(own, other), min(least, other if other else least)
+        if not own:
             count += 1
             own = roots[count] = count
             peaks[own] = depth[pixel]
+        elif least != own:
+            own = _settle(depth, basins, roots, peaks, pixel, steps, body)
         basins[pixel] = own
     found = 0
     for basin in range(1, count + 1):
@@ -117,10 +183,10 @@ def _basins(depth: NDArray, width: int, body: float, thin: float) -> tuple[NDArr
             roots[basin] = found if peaks[basin] >= thin else 0
     for pixel in order:
         basins[pixel] = roots[basins[pixel]]
-    return basins, found
+    return found
 
 
-@njit
+@step
 def _settle(
     depth: NDArray,
     basins: NDArray,
@@ -132,8 +198,8 @@ def _settle(
 ) -> int:
     """Where basins meet, merge those with no neck between, and follow the deepest neighbour."""
     own = deepest = 0
-    for step in steps:
-        other = basins[pixel + step]
+    for offset in steps:
+        other = np.int64(basins[pixel + offset])
         while roots[other] != other:
             roots[other] = roots[roots[other]]
             other = roots[other]
@@ -141,24 +207,6 @@ def _settle(
             elder, younger = min(own, other), max(own, other)
             if peaks[younger] < body or depth[pixel] > _NECK * peaks[younger]:
                 own = other = roots[younger] = elder
-        if other and depth[pixel + step] > deepest:
-            own, deepest = other, depth[pixel + step]
+        if other and depth[pixel + offset] > deepest:
+            own, deepest = other, depth[pixel + offset]
     return own
-
-
-@njit(cache=True, nogil=True)
-def _deepest_first(depth: NDArray) -> NDArray:
-    deepest = 0
-    for value in depth:
-        deepest = max(deepest, value)
-    starts = np.zeros(deepest + 2, np.int32)
-    for value in depth:
-        starts[deepest - value + 1] += 1
-    for rank in range(deepest):
-        starts[rank + 1] += starts[rank]
-    order = np.zeros(starts[deepest], np.int32)
-    for pixel in range(len(depth)):
-        if depth[pixel]:
-            order[starts[deepest - depth[pixel]]] = pixel
-            starts[deepest - depth[pixel]] += 1
-    return order

@@ -2,19 +2,21 @@
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from scanner.compiling import kernel
+from scanner.features.regions import Regions, group_pixels
 from scanner.imaging.prepared import Prepared, sample
+from scanner.segmentation.cytoplasm import is_cytoplasm
 from scanner.segmentation.enhance import enhance
 from scanner.segmentation.levels import Limits, best_regions
 
 # Levels are those of the enhanced image.
-_WINDOW_UM = 25.0
-_BELOW_MEAN = 8
-_DARK = 100
-_MIN_AREA_UM2, _MAX_AREA_UM2 = 13.0, 340.0
-_MIN_EDGE_PER_UM = 5.0
+_WINDOW_UM = 35.0
+_BELOW_MEAN = 10
+_DARK = 90
+_AREAS_UM2 = np.array([13.0, 110.0, 400.0])  # as `Limits` names them
+_MIN_EDGE_PER_UM = 3.0
 _MIN_EDGE_OVER_NOISE = 1.5
 _LEFTOVER_DIAMETER_UM = 5.5
 _OUTLINE_AT = 0.35
@@ -31,11 +33,18 @@ def find_nuclei(image: Prepared) -> NDArray[np.int32]:
     coarse, step_um = _halve(fine), 2 * image.um_per_px
     candidates = _candidates(coarse, step_um)
     min_edge = max(_MIN_EDGE_PER_UM * step_um, _MIN_EDGE_OVER_NOISE * _noise(image.grey))
-    limits = Limits(_MIN_AREA_UM2 / step_um**2, _MAX_AREA_UM2 / step_um**2, min_edge)
-    regions = best_regions(coarse, candidates, limits)
-    count = _add_leftovers(regions, candidates, step_um)
+    limits = Limits(*(_AREAS_UM2 / step_um**2).tolist(), min_edge)
+    found = best_regions(coarse, candidates, limits)
+    _add_leftovers(found, candidates, step_um)
+    regions = group_pixels(found)
+    edges, inside, outside = sides = np.zeros((3, 4, regions.size))
+    grey = np.zeros(regions.size)
+    _measure_edges(coarse, image.grey, found, regions, sides, grey)
+    weakest_edge = ((outside - inside) / edges).min(axis=0) / step_um
+    keep = ~is_cytoplasm(regions.moments(), weakest_edge, grey, step_um)
+    levels = (inside + _OUTLINE_AT * (outside - inside)).sum(axis=0) / edges.sum(axis=0)
     labels = np.zeros(fine.shape, np.int32)
-    _draw(fine, regions, _outline_levels(coarse, regions, count), labels)
+    _draw(fine, found, regions.select(keep), levels[keep], labels)
     return labels
 
 
@@ -64,18 +73,18 @@ def _noise(grey: NDArray[np.uint8]) -> float:
 
 def _add_leftovers(
     regions: NDArray[np.int32], candidates: NDArray[np.bool_], um_per_px: float
-) -> int:
-    """Label the thick patches that no threshold isolates, and return the highest label.
+) -> None:
+    """Label the thick patches that no threshold isolates.
 
-    They are pale nuclei pressed against darker things, and clumps.
+    They are pale nuclei pressed against darker things, nuclei with cleared centres, and clumps.
     """
     taken = cv2.dilate((regions > 0).view(np.uint8), _disc(3))
-    free = (candidates & (taken == 0)).view(np.uint8)
+    solid = cv2.morphologyEx(candidates.view(np.uint8), cv2.MORPH_CLOSE, _disc(3))
+    solid[[0, -1]] = solid[:, [0, -1]] = 0
+    free = cv2.subtract(solid, taken)
     thick = cv2.morphologyEx(free, cv2.MORPH_OPEN, _disc(_odd(_LEFTOVER_DIAMETER_UM / um_per_px)))
-    count, patches = cv2.connectedComponents(thick, connectivity=4)
-    last = int(regions.max())
-    np.add(patches, last, out=regions, where=thick.view(bool))
-    return last + count - 1
+    patches = cv2.connectedComponents(thick)[1]
+    np.add(patches, regions.max(), out=regions, where=thick.view(bool))
 
 
 def _odd(size_px: float) -> int:
@@ -86,39 +95,43 @@ def _disc(diameter_px: int) -> NDArray[np.uint8]:
     return np.asarray(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter_px, diameter_px)))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _outline_levels(coarse: NDArray, regions: NDArray, count: int) -> NDArray:
-    """For each region, the mean grey level along its outline."""
-    totals, steps = np.zeros(count + 1), np.zeros(count + 1)
-    for y in range(1, coarse.shape[0] - 1):
-        for x in range(1, coarse.shape[1] - 1):
-            region = regions[y, x]
-            if not region:
-                continue
-            for v, u in ((y - 1, x), (y, x - 1), (y, x + 1), (y + 1, x)):
-                if regions[v, u] != region:
-                    totals[region] += (1 - _OUTLINE_AT) * coarse[y, x] + _OUTLINE_AT * coarse[v, u]
-                    steps[region] += 1
-    for region in range(1, count + 1):
-        totals[region] /= steps[region]
-    return totals
+@kernel
+def _measure_edges(
+    coarse: NDArray, grey: NDArray, found: NDArray, regions: Regions, sides: NDArray, means: NDArray
+) -> None:
+    """Measure each region's mean unenhanced grey, and its edge as it faces each of four ways.
+
+    `sides` gets the edge's length, and the sums of the levels just inside it and just outside.
+    """
+    runs = regions.runs
+    for region in range(len(means)):
+        total = area = 0
+        for run in range(regions.starts[region], regions.starts[region + 1]):
+            y = np.int64(runs[run, 0])
+            for x in range(np.int64(runs[run, 1]), runs[run, 2]):
+                total, area = total + np.int64(grey[2 * y - 2, 2 * x - 2]), area + 1
+                for side, (v, u) in enumerate(((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1))):
+                    if found[np.uint64(v), np.uint64(u)] != region + 1:
+                        sides[0, side, region] += 1
+                        sides[1, side, region] += coarse[y, x]
+                        sides[2, side, region] += coarse[v, u]
+        means[region] = total / area
 
 
-@njit(cache=True, nogil=True)
-def _draw(fine: NDArray, regions: NDArray, levels: NDArray, labels: NDArray) -> None:
+@kernel
+def _draw(
+    fine: NDArray, found: NDArray, regions: Regions, levels: NDArray, labels: NDArray
+) -> None:
     """Give each region the pixels under it, or free and next to it, that are below its level."""
-    height, width = fine.shape
-    for row in range(1, regions.shape[0] - 1):
-        for column in range(1, regions.shape[1] - 1):
-            region = regions[row, column]
-            if not region:
-                continue
-            level = levels[region]
-            top = max(2 * row - 2 - (regions[row - 1, column] == 0), 0)
-            left = max(2 * column - 2 - (regions[row, column - 1] == 0), 0)
-            bottom = min(2 * row + (regions[row + 1, column] == 0), height)
-            right = min(2 * column + (regions[row, column + 1] == 0), width)
-            for y in range(top, bottom):
-                for x in range(left, right):
-                    if fine[y, x] <= level:
-                        labels[y, x] = region
+    (height, width), runs = fine.shape, regions.runs
+    for region in range(len(levels)):
+        level = int(levels[region])
+        for run in range(regions.starts[region], regions.starts[region + 1]):
+            row, first, stop = runs[run, 0], runs[run, 1], runs[run, 2]
+            own = found[row, first]
+            for y in range(max(2 * row - 3, 0), min(2 * row + 1, height)):
+                for x in range(max(2 * first - 3, 0), min(2 * stop - 1, width)):
+                    u = np.uint64(x)
+                    under = found[(y >> 1) + 1, np.uint64((x >> 1) + 1)]
+                    takes = (fine[y, u] <= level) & ((under == own) | (under == 0))
+                    labels[y, u] = region + 1 if takes else labels[y, u]

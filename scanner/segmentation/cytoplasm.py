@@ -1,0 +1,31 @@
+"""A cell's rim is darker than the glass, so it passes a local threshold, in many small patches."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scanner.features.regions import Moments
+from scanner.imaging.prepared import BLANK
+
+_PALE = 0.55
+"""A share of the density of the image's clear nuclei."""
+_FAINT_STAIN_OD = 0.3
+_FAINT_STAIN_VOTES = 3
+_SHARP_PER_UM, _VISIBLE_PER_UM = 15.0, 6.5
+_NUCLEUS_UM2 = 20.0
+
+
+def is_cytoplasm(
+    moments: Moments, edge_per_um: NDArray, grey: NDArray, um_per_px: float
+) -> NDArray[np.bool_]:
+    """Whether each region is far paler than the nuclei, with neither their edge nor their shape.
+
+    `grey` is its mean in `Prepared.grey`, and `edge_per_um` the enhanced step on its weakest side.
+    """
+    density = -np.log10(np.maximum(grey, 0.5) / BLANK)
+    long_px, short_px = moments.radii
+    oval = (np.pi * long_px * short_px < 1.04 * moments.area) & (long_px < 1.6 * short_px)
+    sharp = edge_per_um > _SHARP_PER_UM
+    clear = oval & sharp & (moments.area * um_per_px**2 > _NUCLEUS_UM2)
+    # Where few nuclei are clear, assume a faint stain, so that none is lost.
+    typical = np.median(np.append(density[clear], [_FAINT_STAIN_OD] * _FAINT_STAIN_VOTES))
+    return (density < _PALE * typical) & ~sharp & ~(oval & (edge_per_um > _VISIBLE_PER_UM))

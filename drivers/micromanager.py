@@ -42,7 +42,7 @@ def open_core(settings: MicroManagerSettings) -> Iterator[Any]:
         "Close Micro-Manager itself, and switch every device on. The adapters in "
         f"{folder} (micromanager.folder) must have device interface version {version}."
     )
-    with reporting(RuntimeError, f"Loading {config} into Micro-Manager", remedy):
+    with reporting((RuntimeError, OSError), f"Loading {config} into Micro-Manager", remedy):
         # Without `python_backend`, it would look for a Java server.
         pycromanager.start_headless(
             folder, str(config), python_backend=True, buffer_size_mb=BUFFER_MB

@@ -7,6 +7,8 @@ from typing import Any
 
 from drivers.errors import DeviceError
 
+Failure = type[Exception] | tuple[type[Exception], ...]
+
 
 def import_sdk(module: str, device: str, remedy: str) -> Any:
     try:
@@ -18,7 +20,7 @@ def import_sdk(module: str, device: str, remedy: str) -> Any:
 
 
 @contextmanager
-def reporting(failure: type[Exception], device: str, remedy: str) -> Iterator[None]:
+def reporting(failure: Failure, device: str, remedy: str) -> Iterator[None]:
     try:
         yield
     except failure as error:

@@ -55,7 +55,7 @@ class StageSettings(Settings):
     )
     z_range_um: Range | None = Field(
         None,
-        description="Where Z is clear of the objective. With no range here or from set-up, Z never moves.",
+        description="Where Z is clear of the objective. With none here or set up, Z never moves.",
         examples=[(-150, 150)],
     )
     require_homing: bool = Field(

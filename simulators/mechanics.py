@@ -147,7 +147,8 @@ class Mechanics:
         drive.stalled = fault == "stall"
         if axis in XY and not drive.stalled:
             # The error belongs to the place, as a lead screw's does, so a resumed scan repeats it.
-            place = random.Random(f"{axis} {end_um:.0f}")
+            load_um = min(max(drive.load_at_start_um, end_um), end_um + drive.slack_um)
+            place = random.Random(f"{axis} {round(load_um)}")
             drive.error_um = place.gauss(0, self.settings.error_um)
 
     def _duration_s(self, axis: Axis, distance_um: float) -> float:

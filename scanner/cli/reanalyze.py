@@ -95,5 +95,6 @@ def _tell(outcome: Reanalysis, named: bool) -> None:
     )
     if urgent := [change.slide for change in outcome.changes if change.look_again]:
         say(f"Signed out as negative, but now ranked high, so look again: {', '.join(urgent)}.")
-    if incomplete or (named and outcome.skipped):
+    worsened = any(change.status is Status.INCOMPLETE for change in outcome.changes)
+    if worsened or (named and (incomplete or outcome.skipped)):
         raise typer.Exit(1)

@@ -52,14 +52,22 @@ def polygons_around(outlines_px: Sequence[NDArray[Any]]) -> NDArray[Any]:
     A chain alone would not do: it encloses nothing for one pixel or a thread, and touches itself
     where a nucleus is pinched.
     """
-    chains = [np.vstack([outline, outline[:1]]) for outline in outlines_px]
+    chains = [chain if len(chain) > 3 else np.repeat(chain, 4, axis=0) for chain in outlines_px]
     owners = np.repeat(np.arange(len(chains)), [len(chain) for chain in chains])
-    lines = shapely.linestrings(np.concatenate(chains), indices=owners)
-    bands = shapely.buffer(lines, 0.5, cap_style="square", join_style="mitre", mitre_limit=1.5)
-    hulls = shapely.convex_hull(bands)
-    rings = shapely.get_exterior_ring(bands)
-    polygons = shapely.transform(shapely.polygons(rings), lambda points: points.round(2))
-    return np.where(shapely.is_valid(polygons), polygons, hulls)
+    shapes = shapely.make_valid(
+        shapely.polygons(shapely.linearrings(np.concatenate(chains), indices=owners))
+    )
+    polygons = _grown(shapes)
+    faulty = ~shapely.is_valid(polygons) | shapely.is_empty(polygons)
+    polygons[faulty] = _grown(shapely.convex_hull(shapes[faulty]))
+    return polygons
+
+
+def _grown(shapes: NDArray[Any]) -> NDArray[Any]:
+    grown = shapely.buffer(shapes, 0.5, cap_style="square", join_style="mitre", mitre_limit=1.5)
+    return shapely.transform(
+        shapely.polygons(shapely.get_exterior_ring(grown)), lambda points: points.round(2)
+    )
 
 
 def _features(

@@ -140,12 +140,10 @@ class _Job:
 
     def _choose_run(self, scan_id: int, past: list[PastRun], recipe: Recipe) -> tuple[int, bool]:
         """The run to go on with, and whether it is done already."""
-        if past and past[0].follows(recipe):
-            newest = past[0]
-            whole = newest.status not in (None, Status.INCOMPLETE)
-            if whole and not self._again:
+        if past and (newest := past[0]).follows(recipe) and not (newest.status and self._again):
+            if newest.status not in (None, Status.INCOMPLETE):
                 return newest.id, True
-            if not whole and not run_is_signed(self._store, newest.id):
+            if not run_is_signed(self._store, newest.id):
                 runs.reopen_run(self._store, newest.id)
                 return newest.id, False
         return runs.start_run(self._store, scan_id, recipe), False

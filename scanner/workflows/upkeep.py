@@ -82,7 +82,7 @@ def delete_tiles(store: Store, barcode: str, person: str, reason: str) -> None:
         raise InputError(f"Slide '{barcode}' has no tiles to delete.", "Nothing was changed.")
     if not upkeep.is_summed_up(store, scan_ids[-1]):
         raise InputError(
-            f"The last scan of slide '{barcode}' is under way or was cut short, and has no gallery yet.",
+            f"The last scan of slide '{barcode}' is unfinished, and has no gallery yet.",
             "Let it finish or resume it, or delete the whole slide.",
         )
     kept = {}

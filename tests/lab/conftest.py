@@ -4,7 +4,12 @@ import shutil
 import pytest
 from PIL import Image
 
+from scanner.store.barcodes import slide_id_of
+from scanner.store.cells import list_cells
 from scanner.store.database import Store
+from scanner.store.reports import add_report
+from scanner.store.terms import Grade, Verdict
+from scanner.store.verdicts import give_verdict, place_of_cell
 from scanner.workflows.importing import analyze_images
 from tests.docs.conftest import reader  # noqa: F401
 from tests.lab.drawing import UM_PER_PX, field
@@ -62,3 +67,26 @@ def add_slide(store, tmp_path_factory):
         return analyze_images(store, [folder], barcode, UM_PER_PX)
 
     return add
+
+
+@pytest.fixture
+def sign_as_negative(store):
+    def sign(result):
+        with store.write() as db:
+            row = {"person": "ann", "adequacy": "satisfactory", "category": "NILM", "content": {}}
+            add_report(db, slide_id_of(db, result.slide), [], version=1, run_id=result.run, **row)
+
+    return sign
+
+
+@pytest.fixture
+def judge(store):
+    """Call a slide's nth cell abnormal, and return it."""
+
+    def call_abnormal(barcode, nth=0):
+        cell = list(list_cells(store, barcode))[nth]
+        place = place_of_cell(store, cell.cell)
+        give_verdict(store, place, Verdict.ABNORMAL, "Dr Okafor", grade=Grade.HSIL)
+        return cell
+
+    return call_abnormal

@@ -17,7 +17,7 @@ from drivers.stages.micromanager import MicroManagerStage
 from drivers.stages.paired import PairedController
 from scanner.acquisition.lock import hold_instrument
 from scanner.profile.loading import Profile
-from simulators.controllers.catalogue import simulated_controller
+from simulators.controllers.catalogue import CONTROLLERS, simulated_controller
 from simulators.controllers.direct import DirectController
 from simulators.controllers.protocol_sim import SCHEME, plugged_in
 from simulators.mechanics import Mechanics
@@ -136,7 +136,12 @@ class Instrument:
         """The virtual glass rides on our own mechanics, or else follows what the stage reports."""
         settings = self._profile.stage
         parts = filter(None, (settings, settings.of_focus_controller()))
-        if all(part.driver == "simulated" or part.port == SCHEME for part in parts):
+        if all(map(_drives_our_mechanics, parts)):
             return self._mechanics.true_position
         stage = self.stage
         return lambda: stage.position() if stage.limits.z_um else Position(*stage.position()[:2])
+
+
+def _drives_our_mechanics(settings: StageSettings) -> bool:
+    is_serial = settings.driver in CONTROLLERS
+    return settings.driver == "simulated" or (is_serial and settings.port == SCHEME)

@@ -7,7 +7,7 @@ overlap is never doubled, and it is the copy that the summary keeps.
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from scanner.errors import PapscanError
 from scanner.geometry import Transform
 from scanner.imaging.codec import decode_to_size
+from scanner.imaging.previews import THUMBNAIL_REDUCTION, band_height_px, only_rows
 from scanner.imaging.samples import Pixels
 
 UNSCANNED_RGB = (205, 205, 205)
@@ -25,6 +26,10 @@ MISSING_RGB = ((90, 90, 90), (255, 176, 0))
 """The stripes that stand for a planned tile that cannot be shown."""
 
 _STRIPE_PX = 16
+_GLIMPSE_PX = 256
+"""A region no taller than this, as a viewer asks for, decodes only the rows that it needs."""
+_ROWS_DECODED_TOGETHER = 96
+"""A multiple of every height that a band can have."""
 _CACHE_BYTES = 200_000_000
 
 
@@ -51,6 +56,7 @@ class Mosaic:
     def __init__(self, tiles: Sequence[PlacedTile], frames: Sequence[PlacedTile] = ()) -> None:
         self._tiles = tiles
         self._cache = _Cache(_CACHE_BYTES)
+        self._has_bands: dict[int, bool] = {}
         self.um_per_px = min(tile.placement.scale for tile in tiles)
         unshifted = Transform.similarity(1 / self.um_per_px)
         boxes = np.array([_box(tile, tile.placement.then(unshifted)) for tile in (*tiles, *frames)])
@@ -81,9 +87,9 @@ class Mosaic:
         for index in np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(axis=1)).tolist():
             left, top, right, bottom = boxes[index].tolist()
             window = np.s_[top:bottom, left:right]
-            self._draw(
-                index, picture[window], depth[window], left_px + left, top_px + top, downsample
-            )
+            corner_px = (left_px + left, top_px + top)
+            is_glimpse = height_px <= _GLIMPSE_PX
+            self._draw(index, picture[window], depth[window], *corner_px, downsample, is_glimpse)
         return picture
 
     def _draw(
@@ -94,6 +100,7 @@ class Mosaic:
         left_px: int,
         top_px: int,
         downsample: float,
+        is_glimpse: bool,
     ) -> None:
         tile = self._tiles[index]
         to_tile = (
@@ -103,38 +110,51 @@ class Mosaic:
             .then(tile.placement.inverse())
         )
         inside = _depth_px(tile, to_tile, *depth.shape)
-        pixels = self._pixels(index, to_tile.scale)
-        if pixels is None:
+        wanted = _rows_under(tile, to_tile, *depth.shape) if is_glimpse else range(tile.height_px)
+        if decoded := self._pixels(index, to_tile.scale, wanted):
+            pixels, rows = decoded
+            factors = (tile.width_px / pixels.shape[1], len(rows) / pixels.shape[0])
+            to_pixels = to_tile.shifted(0, -rows.start).then(_enlarging(*factors).inverse())
+            drawn = _resample(pixels, to_pixels, *depth.shape)
+        else:
             inside = np.minimum(inside, 1e-6)  # any real tile covers it
             drawn = _stripes(left_px, top_px, *depth.shape)
-        else:
-            factors = (tile.width_px / pixels.shape[1], tile.height_px / pixels.shape[0])
-            drawn = _resample(pixels, to_tile.then(_enlarging(*factors).inverse()), *depth.shape)
         cv2.copyTo(drawn, (inside > depth).view(np.uint8), picture)
         np.maximum(depth, inside, out=depth)
 
-    def _pixels(self, index: int, shrink: float) -> Pixels | None:
-        """The tile, reduced by the largest power of two that loses no wanted detail."""
+    def _pixels(self, index: int, shrink: float, rows: range) -> tuple[Pixels, range] | None:
+        """Those rows or more, reduced by the largest power of two that loses no wanted detail."""
         reduction = 2 ** max(0, math.floor(math.log2(shrink) + 0.01))
         tile = self._tiles[index]
-        size_px = (math.ceil(tile.width_px / reduction), math.ceil(tile.height_px / reduction))
+        if (read := tile.read) is None:
+            return None
+
+        def decode_rows() -> Pixels:
+            data = read(reduction)
+            if len(rows) < tile.height_px:
+                data, _ = only_rows(data, rows[0], rows[-1])
+            size_px = (math.ceil(side_px / reduction) for side_px in (tile.width_px, len(rows)))
+            return decode_to_size(data, *size_px)
+
         try:
-            if read := tile.read:
-                return self._cache.get(
-                    (index, reduction), lambda: decode_to_size(read(reduction), *size_px)
-                )
+            is_part = len(rows) < tile.height_px and reduction < THUMBNAIL_REDUCTION
+            if is_part and index not in self._has_bands:
+                self._has_bands[index] = band_height_px(read(1)) is not None
+            if not (is_part and self._has_bands[index]):
+                rows = range(tile.height_px)
+            return self._cache.get((index, reduction, rows), decode_rows), rows
         except PapscanError:
             self.unreadable.add(index)
-        return None
+            return None
 
 
 class _Cache:
     def __init__(self, limit_bytes: int) -> None:
         self._free_bytes = limit_bytes
-        self._kept: OrderedDict[tuple[int, int], Pixels] = OrderedDict()
+        self._kept: OrderedDict[Hashable, Pixels] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: tuple[int, int], make: Callable[[], Pixels]) -> Pixels:
+    def get(self, key: Hashable, make: Callable[[], Pixels]) -> Pixels:
         with self._lock:
             if key in self._kept:
                 self._kept.move_to_end(key)
@@ -158,6 +178,14 @@ def _box(tile: PlacedTile, to_px: Transform) -> tuple[float, float, float, float
 def _enlarging(x_factor: float, y_factor: float) -> Transform:
     """From a reduced picture's pixel centres to the full picture's."""
     return Transform(x_factor, 0.0, (x_factor - 1) / 2, 0.0, y_factor, (y_factor - 1) / 2)
+
+
+def _rows_under(tile: PlacedTile, to_tile: Transform, rows: int, columns: int) -> range:
+    """With a margin for interpolation, and rounded so that neighbouring regions share them."""
+    ys_px = [to_tile(x, y)[1] for x in (-4, columns + 4) for y in (-4, rows + 4)]
+    first, last = (int(np.clip(y_px, 0, tile.height_px - 1)) for y_px in (min(ys_px), max(ys_px)))
+    step = _ROWS_DECODED_TOGETHER
+    return range(first // step * step, min((last // step + 1) * step, tile.height_px))
 
 
 def _depth_px(tile: PlacedTile, to_tile: Transform, rows: int, columns: int) -> NDArray[np.float32]:

@@ -35,7 +35,7 @@ def for_screen(pixels: NDArray[np.generic], quality: int = 90) -> bytes:
 def window(data: bytes, to_tile: Transform, side_px: int) -> Pixels:
     """A square out of an encoded tile; `to_tile` maps the square's pixels to the tile's."""
     rows = [to_tile(x, y)[1] for x in (0.0, side_px) for y in (0.0, side_px)]
-    data, top_px = _only_rows(data, min(rows) - 4, max(rows) + 4)
+    data, top_px = only_rows(data, min(rows) - 4, max(rows) + 4)
     pixels, to_source = decode(data), to_tile.shifted(0, -top_px)
     if to_source.scale > 1.5:
         pixels = np.asarray(cv2.blur(pixels, (int(to_source.scale) | 1,) * 2))
@@ -49,22 +49,29 @@ def window(data: bytes, to_tile: Transform, side_px: int) -> Pixels:
     return np.asarray(drawn)
 
 
-def _only_rows(data: bytes, top_px: float, bottom_px: float) -> tuple[bytes, int]:
-    """Cut a JPEG down to the bands that hold those rows; return it and its first row.
-
-    That is possible where each band of blocks restarts the coder, as in scanned tiles.
-    """
+def band_height_px(data: bytes) -> int | None:
+    """A band is a row of JPEG blocks that restarts the coder. Scanned tiles are made of them."""
     segments = jpeg_segments(data)
     if not {_BASELINE_FRAME, _RESTART_INTERVAL, START_OF_SCAN} <= segments.keys():
-        return data, 0
-    frame, scan = segments[_BASELINE_FRAME], segments[START_OF_SCAN]
-    height_px, width_px, channels, _, sampling = struct.unpack_from(">HHBBB", data, frame + 3)
+        return None
+    width_px, channels, _, sampling = struct.unpack_from(
+        ">HBBB", data, segments[_BASELINE_FRAME] + 5
+    )
     block_width_px, band_px = (8 * n for n in divmod(sampling, 16)) if channels > 1 else (8, 8)
     (interval,) = struct.unpack_from(">H", data, segments[_RESTART_INTERVAL] + 2)
-    header_length, channels_in_scan = struct.unpack_from(">HB", data, scan)
-    if interval != math.ceil(width_px / block_width_px) or channels_in_scan != channels:
-        return data, 0
+    is_one_scan = data[segments[START_OF_SCAN] + 2] == channels
+    return band_px if is_one_scan and interval == math.ceil(width_px / block_width_px) else None
 
+
+def only_rows(data: bytes, top_px: float, bottom_px: float) -> tuple[bytes, int]:
+    """Cut a picture down to the bands, if it has any, that hold those rows; and its first row."""
+    band_px = band_height_px(data)
+    if band_px is None:
+        return data, 0
+    segments = jpeg_segments(data)
+    frame, scan = segments[_BASELINE_FRAME], segments[START_OF_SCAN]
+    (height_px,) = struct.unpack_from(">H", data, frame + 3)
+    (header_length,) = struct.unpack_from(">H", data, scan)
     header = bytearray(data[: scan + header_length])
     bands = _RESTART_MARKER.split(data[len(header) :])
     first = min(max(0, int(top_px // band_px)), len(bands) - 1)

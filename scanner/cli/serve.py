@@ -58,9 +58,8 @@ def serve(
         say(f"The workstation is at {server.url}, with the store in {opened.folder}.")
         say(f"Instrument: {instrument.name}." if instrument else "No instrument: review only.")
         if reset_password:
-            say(
-                f"Choose the password with this one-time link:\n{server.password_link(reset_password)}"
-            )
+            password_link = server.password_link(reset_password)
+            say(f"Choose the password with this one-time link:\n{password_link}")
         elif link := server.first_link():
             say(f"Open the first account with this one-time link:\n{link}")
         server.run()

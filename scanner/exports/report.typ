@@ -22,7 +22,7 @@
   whole + "." + (rest.at(0, default: "") + "0" * digits).slice(0, digits)
 }
 #let entries(..rows) = grid(
-  columns: (33mm, 1fr),
+  columns: (36mm, 1fr),
   row-gutter: 7pt,
   ..rows.pos().filter(row => row != none).map(((name, value)) => (text(muted, name), value)).flatten(),
 )
@@ -44,9 +44,9 @@
     For research and teaching only. papscan is not a certified medical device.
     #h(1fr) Page #counter(page).display("1 of 1", both: true)
   ],
-  background: if simulated or finding == none {
+  foreground: if simulated or finding == none {
     let word = if simulated { "SIMULATED" } else { "NOT SIGNED" }
-    rotate(-35deg, text(80pt, rgb("#f6e4e2"), weight: "bold", word))
+    rotate(-35deg, text(80pt, alarm.transparentize(88%), weight: "bold", word))
   },
 )
 #show heading: it => block(
@@ -140,7 +140,7 @@
     },
     if source.model != none {
       ("Model", [
-        #typed(source.model) (SHA-256 #source.model_sha256.slice(0, 12)), #source.stain stain;
+        #typed(source.model) (SHA-256 #source.model_sha256.slice(0, 12)), #upper(source.stain.first())#source.stain.slice(1) stain;
         papscan #source.software_version, run #result.run
       ])
     },

@@ -39,7 +39,10 @@ def judged_places(store: Store, scan_id: int, run_id: int | None) -> list[Judged
         if not said:
             return []
         points, layout = places_of(db, scan_id), Layout(db, scan_id, run_id)
-        cell_of = dict(db.execute(links.where(place_cells.c.run_id == run_id)).tuples().all())
+        cell_of = {
+            row.place_id: row.cell_id
+            for row in db.execute(links.where(place_cells.c.run_id == run_id))
+        }
     return [
         Judged(
             place,

@@ -19,7 +19,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 from xstatic.pkg import leaflet
 
-from drivers.errors import DeviceError
+from drivers.errors import DeviceError, LimitError
 from scanner.errors import InputError, NotFoundError, PapscanError
 from scanner.profile.loading import Profile
 from scanner.store.database import Store
@@ -33,7 +33,7 @@ from scanner.web.sessions import Guesses, Links, Sessions
 from scanner.web.views import Views
 
 _STATIC = Path(__file__).with_name("static")
-_STATUS_OF = {NotFoundError: 404, ConflictError: 409, InputError: 400}
+_STATUS_OF = {NotFoundError: 404, ConflictError: 409, InputError: 400, LimitError: 400}
 
 
 def create_app(store: Store, address: Address, profile: Profile | None = None) -> FastAPI:

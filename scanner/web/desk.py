@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from drivers.errors import DeviceError
+from drivers.errors import DeviceError, LimitError
 from scanner.acquisition.instrument import Instrument, reserve_instrument
 from scanner.errors import InputError, PapscanError
 from scanner.profile.loading import Profile
@@ -118,7 +118,7 @@ class Desk:
             if self._instrument is None:
                 self._instrument = self._held.enter_context(reserve_instrument(profile))
             return work(self._instrument)
-        except PapscanError:
+        except (PapscanError, LimitError):
             raise
         except DeviceError:
             self._release()  # so that the next use connects afresh, as after a pulled cable

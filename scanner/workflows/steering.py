@@ -25,7 +25,7 @@ class LiveFrame:
     jpeg: bytes
     position: Position
     sharpness: float
-    """Fine contrast, in percent of the brightness. It peaks at focus, at a height set by the field."""
+    """Fine contrast, in percent of the brightness. It peaks at focus; the field sets how high."""
     brightness: float
     clipped: float
     """Both as shares of full scale and of the picture."""

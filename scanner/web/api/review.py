@@ -175,7 +175,7 @@ def read_gallery(
     min_dna_index: float = 0,
     max_dna_index: float | None = None,
 ) -> list[Card]:
-    """The top cells, the top clumps, all judged places, or the top cells in a range of DNA index."""
+    """The top cells or clumps, all judged places, or the top cells in a range of DNA index."""
     result = shown_result(here.store, barcode)
     if result is None:
         shown = []
@@ -204,7 +204,7 @@ def read_dna(barcode: Barcode, here: Here) -> list[DnaPoint]:
 
 @router.get("/cells/{cell_id}/explanation")
 def explain(cell_id: PathId, here: Here) -> Explanation:
-    """A cell against the slide's normal nuclei, its path through the tree, and its score's parts."""
+    """A cell against the slide's normal nuclei, its path in the tree, and its score's parts."""
     return explain_cell(here.store, cell_id)
 
 

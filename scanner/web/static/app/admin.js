@@ -23,7 +23,12 @@ const LOG_COLUMNS = {
   Action: ({ action }) => capital(action),
   Slide: ({ barcode }) => typed(barcode),
   Details: ({ details }) =>
-    h("span.muted.wrapped", Object.entries(details).map((pair) => pair.join(": ")).join(" · ")),
+    h(
+      "span.muted.wrapped",
+      Object.entries(details)
+        .map((pair) => pair.join(": "))
+        .join(" · "),
+    ),
 };
 
 export async function adminPage() {
@@ -34,7 +39,8 @@ export async function adminPage() {
   };
   const [lab] = await Promise.all([get("/lab"), refresh()]);
   const labForm = form(
-    (values) => put("/lab", { address: "", ...values }).then(() => notify("New reports carry this name.")),
+    (values) =>
+      put("/lab", { address: "", ...values }).then(() => notify("New reports carry this name.")),
     field("Name", "name", { value: lab.name, required: true }),
     area("Address", "address", lab.address, { rows: 3 }),
     actions(h("button", "Save")),
@@ -71,7 +77,12 @@ function changeAccount(account, changed) {
     (values) => put("/accounts", { username, roles: [], active: false, ...values }).then(changed),
     accountFields(account),
     tick("May sign in", "active", { checked: account.active }),
-    h("div", button("Link for a new password", null, () => post("/accounts/link", { username }).then(showLink))),
+    h(
+      "div",
+      button("Link for a new password", null, () =>
+        post("/accounts/link", { username }).then(showLink),
+      ),
+    ),
   );
 }
 
@@ -84,7 +95,10 @@ function showLink({ link }) {
 
 export async function logPage() {
   const list = h("div.list");
-  const search = field("Search", "search", { type: "search", placeholder: "Person, action or barcode" });
+  const search = field("Search", "search", {
+    type: "search",
+    placeholder: "Person, action or barcode",
+  });
   const load = newestOnly(
     (before) => post("/audit-log", { search: search.control.value, before }),
     (entries) => {
@@ -95,7 +109,10 @@ export async function logPage() {
   );
   const controls = form(() => load(), search);
   controls.classList.add("filters");
-  controls.addEventListener("input", debounced(120, () => load()));
+  controls.addEventListener(
+    "input",
+    debounced(120, () => load()),
+  );
   await load();
   return h("div.page", h("header", h("h1", "Audit log"), controls), list);
 }

@@ -27,14 +27,19 @@ export async function apiPage() {
 
   function entry({ method, path, description, parameters = [], requestBody, responses }) {
     const [status, { content = {} }] = Object.entries(responses)[0];
-    const body = (kinds) => Object.entries(kinds).map(([kind, { schema }]) => `${kind} ${schema ? shape(schema) : ""}`);
-    const part = (title, lines) => lines.length > 0 && h("div", h("h2", title), h("pre", lines.join("\n")));
+    const body = (kinds) =>
+      Object.entries(kinds).map(([kind, { schema }]) => `${kind} ${schema ? shape(schema) : ""}`);
+    const part = (title, lines) =>
+      lines.length > 0 && h("div", h("h2", title), h("pre", lines.join("\n")));
     return h(
       "details",
       h("summary", h("b", method.toUpperCase()), h("code", path), h("span.muted", description)),
       h(
         "div.parts",
-        part("Parameters", parameters.map((one) => `${one.name}${one.required ? "" : "?"}: ${shape(one.schema)}`)),
+        part(
+          "Parameters",
+          parameters.map((one) => `${one.name}${one.required ? "" : "?"}: ${shape(one.schema)}`),
+        ),
         part("Body", body(requestBody?.content ?? {})),
         part("Answer", [status, ...body(content)]),
       ),
@@ -45,7 +50,15 @@ export async function apiPage() {
   const advice = "Sign in for a cookie, and send the header X-Papscan with every call but GET.";
   return h(
     "div.page",
-    h("header", h("h1", "JSON API"), h("span.muted", advice), h("a.pushed", { href: "/api/openapi.json" }, "openapi.json")),
-    h("div.list.reference", topics.map(([topic, its]) => h("section", h("h2", topic), its.map(entry)))),
+    h(
+      "header",
+      h("h1", "JSON API"),
+      h("span.muted", advice),
+      h("a.pushed", { href: "/api/openapi.json" }, "openapi.json"),
+    ),
+    h(
+      "div.list.reference",
+      topics.map(([topic, its]) => h("section", h("h2", topic), its.map(entry))),
+    ),
   );
 }

@@ -7,7 +7,8 @@ import { age, day } from "./format.js";
 import { ask, facts, typed } from "./widgets.js";
 
 export function editCase({ slide, case: seen }, saved) {
-  const submit = (values) => put("/cases", { barcode: slide, case: values, replacing: seen }).then(saved);
+  const submit = (values) =>
+    put("/cases", { barcode: slide, case: values, replacing: seen }).then(saved);
   const text = (label, name, more) => field(label, name, { value: seen[name], ...more });
   ask(
     `Case of slide ${slide}`,

@@ -7,7 +7,17 @@ import { caseFacts, editCase } from "./case-form.js";
 import { moment, plural } from "./format.js";
 import { bindKeys } from "./keys.js";
 import { debounced, newestOnly } from "./timing.js";
-import { ask, button, chip, focusFirstRow, notify, shownOf, statusChips, table, typed } from "./widgets.js";
+import {
+  ask,
+  button,
+  chip,
+  focusFirstRow,
+  notify,
+  shownOf,
+  statusChips,
+  table,
+  typed,
+} from "./widgets.js";
 
 const DATE_ORDERS = { "": "Refuse it", true: "Day first", false: "Month first" };
 const COLUMNS = {
@@ -26,7 +36,10 @@ export async function casesPage({ me, signal }) {
   const list = h("div.list");
   const total = h("span.muted");
   const side = h("aside.panel", h("p.empty", "Choose a slide to see its case and its scans."));
-  const search = field("Search", "search", { type: "search", placeholder: "Barcode, name or accession" });
+  const search = field("Search", "search", {
+    type: "search",
+    placeholder: "Barcode, name or accession",
+  });
 
   const refresh = newestOnly(
     () => post("/slides/search", { search: search.control.value }),
@@ -94,7 +107,10 @@ function reassign(scan, changed) {
     "Reassign the scan",
     "Reassign",
     (values) => post(`/scans/${scan.id}/reassign`, values).then(changed),
-    h("p.muted", "Its verdicts move with it. A signed report on either slide is marked for amendment."),
+    h(
+      "p.muted",
+      "Its verdicts move with it. A signed report on either slide is marked for amendment.",
+    ),
     field("Right barcode", "barcode", { required: true }),
     reason(),
     tick("Confirm: that barcode has a scan of the same glass already", "rescan"),
@@ -121,7 +137,10 @@ function importWorklist(changed) {
     "Import a worklist",
     "Import",
     submit,
-    h("p.muted", "A CSV file with a barcode column, and any of accession, patient ID, name, birth date and history."),
+    h(
+      "p.muted",
+      "A CSV file with a barcode column, and any of accession, patient ID, name, birth date and history.",
+    ),
     field("File", "file", { type: "file", accept: ".csv,.tsv,.txt", required: true }),
     menu("A date like 01/02/1980", "day_first", DATE_ORDERS),
     tick("Replace stored values that differ", "replace"),

@@ -7,12 +7,20 @@ import { VERDICTS, capital, plural, score, verdictText } from "./format.js";
 import { button, cellPicture, chip, table, typed } from "./widgets.js";
 
 const SHOWN = 200;
-const KINDS = { epithelial: "Epithelial", lymphocyte: "Lymphocyte", neutrophil: "Neutrophil", junk: "Junk" };
+const KINDS = {
+  epithelial: "Epithelial",
+  lymphocyte: "Lymphocyte",
+  neutrophil: "Neutrophil",
+  junk: "Junk",
+};
 
 const COLUMNS = {
   Cell: ({ tile, tile_x_px, tile_y_px }) =>
     h("img.cell", { loading: "lazy", src: cellPicture(tile, tile_x_px, tile_y_px), alt: "" }),
-  Slide: ({ slide, simulated }) => [h("b", typed(slide)), simulated && chip("Simulated", "simulated")],
+  Slide: ({ slide, simulated }) => [
+    h("b", typed(slide)),
+    simulated && chip("Simulated", "simulated"),
+  ],
   Kind: ({ kind, clump }) => (kind ? capital(kind) + (clump ? ", clump" : "") : "Marked by hand"),
   "#Score": (cell) => cell.score != null && score(cell.score),
   "#Area, µm²": ({ area_um2 }) => area_um2?.toFixed(0),
@@ -31,14 +39,21 @@ export async function cellsPage() {
   async function search(values) {
     const found = await post("/cells", { ...values, top: SHOWN });
     filters = values;
-    fill(total, found.length < SHOWN ? plural(found.length, "cell") : `The top ${SHOWN}; the CSV has all`);
+    fill(
+      total,
+      found.length < SHOWN ? plural(found.length, "cell") : `The top ${SHOWN}; the CSV has all`,
+    );
     fill(list, table(COLUMNS, found, { open, empty: "No cell matches." }));
   }
 
   const input = (label, name, more) => field(label, name, { value: filters[name], ...more });
   const range = (label, name, max) => {
     const number = { type: "number", step: "any", min: 0, max };
-    return h("div.pair", input(`${label} from`, `min_${name}`, number), input("to", `max_${name}`, number));
+    return h(
+      "div.pair",
+      input(`${label} from`, `min_${name}`, number),
+      input("to", `max_${name}`, number),
+    );
   };
   const save = () => download("cells.csv", url("/cells.csv"), valuesOf(controls));
   const controls = form(
@@ -52,7 +67,11 @@ export async function cellsPage() {
       menu("Kind", "kind", { "": "Any", ...KINDS }, filters.kind),
       menu("Verdict", "verdict", { "": "Any or none", ...VERDICTS }, filters.verdict),
     ),
-    h("div.pair", input("Scanned from", "since", { type: "date" }), input("to", "until", { type: "date" })),
+    h(
+      "div.pair",
+      input("Scanned from", "since", { type: "date" }),
+      input("to", "until", { type: "date" }),
+    ),
     h(
       "div.pair",
       tick("Flagged only", "flagged", { checked: filters.flagged }),

@@ -34,8 +34,7 @@ export function age(birthDate) {
   return today.slice(0, 4) - birthDate.slice(0, 4) - (today.slice(5) < birthDate.slice(5));
 }
 
-/** A score is cut, not rounded, so that only certainty reads 1.00. */
-export const score = (value) => (Math.floor(100 * value + 1e-9) / 100).toFixed(2);
+export const score = (value) => value.toFixed(2);
 
 export function verdictText({ verdict, grade }) {
   return grade ? capital(grade) : (VERDICTS[verdict] ?? capital(verdict));

@@ -22,10 +22,14 @@ export function bindKeys(signal, title, bindings) {
 
 export function showKeys() {
   const line = ([keys, description]) => [
-    h("dt", keys.map((key) => h("kbd", key))),
+    h(
+      "dt",
+      keys.map((key) => h("kbd", key)),
+    ),
     h("dd", description),
   ];
-  const section = ({ title, bindings }) => h("section", h("h2", title), h("dl", bindings.map(line)));
+  const section = ({ title, bindings }) =>
+    h("section", h("h2", title), h("dl", bindings.map(line)));
   const [everywhere, ...others] = groups;
   tell("Keys", h("div.key-sheet", [...others, everywhere].map(section)));
 }

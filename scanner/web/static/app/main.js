@@ -48,7 +48,7 @@ async function route() {
     .catch((error) => (error instanceof Refusal ? problemPage(error) : Promise.reject(error)));
   if (signal.aborted) return;
   fill(main, page);
-  page.querySelector("[autofocus]")?.focus();
+  page.querySelector("[autofocus]")?.focus({ preventScroll: true });
 }
 
 function problemPage(refusal) {

@@ -66,7 +66,10 @@ export const typed = (text) => (text ? h("bdi", text) : h("span.muted", "—"));
 
 export function facts(...pairs) {
   const shown = pairs.filter(Boolean);
-  return h("dl.facts", shown.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  return h(
+    "dl.facts",
+    shown.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 }
 
 export function cellPicture(tile, x_px, y_px) {
@@ -80,7 +83,8 @@ export function cellPicture(tile, x_px, y_px) {
 export function table(columns, items, { open, empty, tone = () => null } = {}) {
   if (!items.length) return h("p.empty", empty);
   const entries = Object.entries(columns);
-  const cell = (tag, heading, content) => h(tag, { class: heading[0] === "#" && "number" }, content);
+  const cell = (tag, heading, content) =>
+    h(tag, { class: heading[0] === "#" && "number" }, content);
   const row = (item, place) =>
     h(
       "tr",
@@ -89,7 +93,13 @@ export function table(columns, items, { open, empty, tone = () => null } = {}) {
     );
   return h(
     "table",
-    h("thead", h("tr", entries.map(([heading]) => cell("th", heading, heading.replace("#", ""))))),
+    h(
+      "thead",
+      h(
+        "tr",
+        entries.map(([heading]) => cell("th", heading, heading.replace("#", ""))),
+      ),
+    ),
     h("tbody", { onkeydown: stepThroughRows }, items.map(row)),
   );
 }

@@ -9,7 +9,13 @@ import { debounced, every, newestOnly } from "./timing.js";
 import { chip, focusFirstRow, meter, shownOf, statusChips, table, typed } from "./widgets.js";
 
 const REFRESH_MS = 20_000;
-const STATUSES = { "": "Any", complete: "Complete", incomplete: "Incomplete", scant: "Scant", unfamiliar: "Unfamiliar" };
+const STATUSES = {
+  "": "Any",
+  complete: "Complete",
+  incomplete: "Incomplete",
+  scant: "Scant",
+  unfamiliar: "Unfamiliar",
+};
 const STAGE_TONES = { amend: "danger", rescanned: "warning", held: "warning", signed: "good" };
 
 const COLUMNS = {
@@ -37,7 +43,11 @@ export async function worklistPage({ signal }) {
   const total = h("span.muted");
   const refresh = newestOnly(load, (found) => {
     const focused = [...list.querySelectorAll("tbody tr")].indexOf(document.activeElement);
-    const drawn = table(COLUMNS, found.slides, { open, tone, empty: "No slide is waiting, or none matches." });
+    const drawn = table(COLUMNS, found.slides, {
+      open,
+      tone,
+      empty: "No slide is waiting, or none matches.",
+    });
     fill(total, shownOf(found.slides.length, found.total, "slide"));
     if (drawn.isEqualNode(list.firstChild)) return;
     fill(list, drawn).querySelectorAll("tbody tr")[focused]?.focus();
@@ -63,7 +73,9 @@ export async function worklistPage({ signal }) {
 
   await refresh();
   list.querySelector("tr[tabindex]")?.setAttribute("autofocus", "");
-  bindKeys(signal, "Worklist", [[["/"], "Search; Enter goes on to the list", () => search.focus()]]);
+  bindKeys(signal, "Worklist", [
+    [["/"], "Search; Enter goes on to the list", () => search.focus()],
+  ]);
   every(REFRESH_MS, signal, refresh);
   return h("div.page", h("header", h("h1", "Worklist"), total, controls), list);
 }

@@ -3,7 +3,11 @@
 import { Refusal } from "./api.js";
 import { fill, h } from "./dom.js";
 
-export const ROLES = { technician: "Technician", pathologist: "Pathologist", admin: "Administrator" };
+export const ROLES = {
+  technician: "Technician",
+  pathologist: "Pathologist",
+  admin: "Administrator",
+};
 
 /** `submit` gets the values by name. A refusal is shown in the form, and nothing typed is lost. */
 export function form(submit, ...children) {

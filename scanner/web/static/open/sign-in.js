@@ -25,7 +25,11 @@ function signIn(problem) {
     {},
     "Sign in",
     field("User name", "username", { ...required, autocomplete: "username" }),
-    field("Password", "password", { ...required, type: "password", autocomplete: "current-password" }),
+    field("Password", "password", {
+      ...required,
+      type: "password",
+      autocomplete: "current-password",
+    }),
   );
   fill(document.querySelector(".problem"), problem);
 }
@@ -49,7 +53,8 @@ function setUp(token) {
 function follow({ username, landing }, token) {
   if (landing) location.replace(landing);
   else if (!username) setUp(token);
-  else show(`A password for ${username}`, "/password", { token }, "Set the password", newPassword());
+  else
+    show(`A password for ${username}`, "/password", { token }, "Set the password", newPassword());
 }
 
 addEventListener("hashchange", () => location.reload());

@@ -32,6 +32,11 @@ export class Gallery {
     this.#highlight(cards[0]);
   }
 
+  /** Settles once every picture has come, or failed. */
+  loaded() {
+    return Promise.allSettled([...this.#grid.querySelectorAll("img")].map((img) => img.decode()));
+  }
+
   load(show, range = {}) {
     return this.#fetch({ show, count: PAGE, ...range }, 0);
   }
@@ -39,7 +44,8 @@ export class Gallery {
   /** The first of the new cells becomes the chosen one. */
   more() {
     const { count } = this.#query;
-    if (!this.#more.hidden) return this.#fetch({ ...this.#query, count: count + PAGE }, this.cards.length);
+    if (!this.#more.hidden)
+      return this.#fetch({ ...this.#query, count: count + PAGE }, this.cards.length);
   }
 
   nextTab() {
@@ -95,7 +101,9 @@ export class Gallery {
   }
 
   #draw(cards) {
-    const pictures = new Map([...this.#grid.querySelectorAll("img")].map((img) => [img.getAttribute("src"), img]));
+    const pictures = new Map(
+      [...this.#grid.querySelectorAll("img")].map((img) => [img.getAttribute("src"), img]),
+    );
     this.cards = cards;
     this.#elements = new Map(cards.map((card) => [card, this.#element(card, pictures)]));
     for (const card of cards) this.#label(card);
@@ -112,7 +120,12 @@ export class Gallery {
       this.#events.opened();
     };
     const picture = pictures.get(src) ?? h("img", { src, alt: "Tile missing" });
-    return h("div.card", { role: "option", "aria-selected": "false", onclick }, picture, h("div.caption"));
+    return h(
+      "div.card",
+      { role: "option", "aria-selected": "false", onclick },
+      picture,
+      h("div.caption"),
+    );
   }
 
   #label(card) {
@@ -130,7 +143,8 @@ export class Gallery {
 
   #drawTabs() {
     const { show, min_dna_index: from, max_dna_index: to } = this.#query;
-    const tab = ([name, title]) => button(title, null, () => this.load(name), { "aria-pressed": `${name === show}` });
+    const tab = ([name, title]) =>
+      button(title, null, () => this.load(name), { "aria-pressed": `${name === show}` });
     const judged = this.cards.filter((card) => card.verdicts.length).length;
     fill(
       this.tabs,

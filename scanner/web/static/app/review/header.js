@@ -23,14 +23,21 @@ export function slideHeader({ me, slide, signal, reload, settled }) {
     ["E", "Export", "Export the slide", () => exportSlide(slide)],
     ["H", "Hold", "Hold for a second reviewer", () => hold(slide, reload)],
     ["P", "PDF", "Save the report", () => settled().then(() => saveReport(slide))],
-    ["S", slide.reports.length ? "Amend" : "Sign out", "Sign out, or amend", () => settled().then(() => signOut(me, slide, reload))],
+    [
+      "S",
+      slide.reports.length ? "Amend" : "Sign out",
+      "Sign out, or amend",
+      () => settled().then(() => signOut(me, slide, reload)),
+    ],
   ];
   const next = () => settled().then(() => openNextSlide(slide.id));
   bindKeys(signal, "Slide", [
     ...deeds.map(([key, , description, deed]) => [[key], description, deed]),
     [["J"], "Open the next slide of the worklist", next],
   ]);
-  const buttons = deeds.map(([key, label, , deed]) => button(label, key, deed, { class: key === "S" && "primary" }));
+  const buttons = deeds.map(([key, label, , deed]) =>
+    button(label, key, deed, { class: key === "S" && "primary" }),
+  );
   return h(
     "header",
     h("div.case", identity(slide), h("div.row.pushed", buttons)),
@@ -42,7 +49,12 @@ export function slideHeader({ me, slide, signal, reload, settled }) {
 function identity({ slide, case: details, result }) {
   const fact = (name, value) => h("div", h("dt", name), h("dd", value));
   return [
-    h("h1", details.patient_name ? typed(details.patient_name) : h("span.muted", "No patient's name")),
+    h(
+      "h1",
+      details.patient_name
+        ? typed(details.patient_name)
+        : h("span.muted", result?.simulated ? "No patient" : "No name entered"),
+    ),
     h(
       "dl",
       details.birth_date && fact("Born", born(details)),
@@ -73,9 +85,17 @@ function background({ case: details, patient_slides, result }) {
 
 function otherSlide({ id, slide, result, report }) {
   const tone = report?.category ? (report.category === "NILM" ? "good" : "danger") : "plain";
-  const finding = report ? (report.category ?? report.adequacy) : STAGES[result ? "unsigned" : "unscanned"];
+  const finding = report
+    ? (report.category ?? report.adequacy)
+    : STAGES[result ? "unsigned" : "unscanned"];
   const date = report?.signed_at ?? result?.scanned_at;
-  return h("a", { href: `#/slides/${id}`, title: slide }, date ? day(date) : typed(slide), " ", chip(finding, tone));
+  return h(
+    "a",
+    { href: `#/slides/${id}`, title: slide },
+    date ? day(date) : typed(slide),
+    " ",
+    chip(finding, tone),
+  );
 }
 
 function banners(me, slide, next) {
@@ -83,30 +103,49 @@ function banners(me, slide, next) {
   const banner = (tone, title, ...text) => h(`div.banner.${tone}`, h("b", title), text);
   const isComplete = result?.status === "complete";
   return [
-    result?.simulated && banner("simulated", "Simulated", "This is no patient's slide. Its report is for practice."),
-    result && !isComplete && banner("warning", capital(result.status), h("span", result.notes.join(" "), " A negative report needs the glass.")),
+    result?.simulated &&
+      banner("simulated", "Simulated", "This is no patient's slide. Its report is for practice."),
+    result &&
+      !isComplete &&
+      banner(
+        "warning",
+        capital(result.status),
+        h("span", result.notes.join(" "), " A negative report needs the glass."),
+      ),
     isComplete && result.notes.length > 0 && banner("plain", "Note", result.notes.join(" ")),
-    held && banner("warning", STAGES.held, h("span", typed(held.person), " asks: ", typed(held.reason))),
+    held &&
+      banner("warning", STAGES.held, h("span", typed(held.person), " asks: ", typed(held.reason))),
     stage === "amend" && banner("danger", STAGES.amend, reports[0].needs_amendment),
-    stage === "rescanned" && banner("warning", STAGES.rescanned, "The report is of an earlier scan."),
+    stage === "rescanned" &&
+      banner("warning", STAGES.rescanned, "The report is of an earlier scan."),
     reports.length > 0 &&
       banner(
         "good",
         "Signed",
         h("span", describeReport(me, reports[0])),
         h("span.pushed"),
-        reports.map(({ version }) => button(`Version ${version}`, null, () => saveReport(slide, version))),
+        reports.map(({ version }) =>
+          button(`Version ${version}`, null, () => saveReport(slide, version)),
+        ),
         button("Next slide", "J", next),
       ),
   ];
 }
 
 function describeReport({ terms }, { category, adequacy, person, signed_at }) {
-  return [terms.category[category] ?? terms.adequacy[adequacy], " · ", typed(person), `, ${moment(signed_at)}`];
+  return [
+    terms.category[category] ?? terms.adequacy[adequacy],
+    " · ",
+    typed(person),
+    `, ${moment(signed_at)}`,
+  ];
 }
 
 function saveReport({ id, slide }, version) {
-  return download(`${slide}${version ? `-v${version}` : ""}.pdf`, url(`/slides/${id}/report.pdf`, { version }));
+  return download(
+    `${slide}${version ? `-v${version}` : ""}.pdf`,
+    url(`/slides/${id}/report.pdf`, { version }),
+  );
 }
 
 function exportSlide({ id, slide }) {
@@ -116,7 +155,13 @@ function exportSlide({ id, slide }) {
   };
   const formats = choices("Format", "ending", EXPORTS, [], { required: true });
   formats.classList.add("listed");
-  ask("Export the slide", "Export", submit, formats, h("p.muted", "It carries no patient's name. A whole image takes up to a minute."));
+  ask(
+    "Export the slide",
+    "Export",
+    submit,
+    formats,
+    h("p.muted", "It carries no patient's name. A whole image takes up to a minute."),
+  );
 }
 
 function hold({ id }, changed) {

@@ -8,7 +8,7 @@ import { button, cellPicture, chip, notify, table, tell, typed } from "../widget
 import { featureName, featureValue } from "./features.js";
 
 const EXPLAIN_AFTER_MS = 40;
-const LONGEST_RATIO = { area: 6, density: 3 };
+const LONGEST_RATIO = { area: 8, density: 3 };
 const HISTORY_COLUMNS = {
   Time: ({ given_at }) => moment(given_at),
   Person: ({ person }) => typed(person),
@@ -36,17 +36,30 @@ export class Inspector {
     this.#card = card;
     if (!card) return fill(this.element);
     const given = (one) => h("span", chip(verdictText(one), one.verdict), " ", typed(one.person));
-    const history = card.place && button("History", null, () => showHistory(card.place), { class: "quiet pushed" });
-    fill(this.#verdicts, card.verdicts.length ? card.verdicts.map(given) : h("span.muted", "No verdict yet"), history);
+    const history =
+      card.place &&
+      button("History", null, () => showHistory(card.place), { class: "quiet pushed" });
+    fill(
+      this.#verdicts,
+      card.verdicts.length ? card.verdicts.map(given) : h("span.muted", "No verdict yet"),
+      history,
+    );
     if (!isNew) return;
     const side = this.#me.picture_um;
-    const picture = h("img", { src: cellPicture(card.tile, card.x_px, card.y_px), alt: "The chosen cell" });
+    const picture = h("img", {
+      src: cellPicture(card.tile, card.x_px, card.y_px),
+      alt: "The chosen cell",
+    });
     this.#drawing = svg("svg", { viewBox: [-side / 2, -side / 2, side, side].join(" ") });
     fill(this.#summary, summary(card));
     fill(this.#reasons);
     fill(
       this.element,
-      h("div.portrait", h("figure", picture, this.#drawing), this.#summary),
+      h(
+        "div.portrait",
+        h("figure", picture, this.#drawing, h("figcaption", `${side} µm · dashed: normal size`)),
+        this.#summary,
+      ),
       this.#verdicts,
       this.#reasons,
       this.#drive,
@@ -67,7 +80,12 @@ export class Inspector {
     (why, card) => {
       if (card !== this.#card) return;
       fill(this.#drawing, outlines(why));
-      fill(this.#reasons, comparison(why), drivers(why), path(why));
+      fill(
+        this.#reasons,
+        comparison(why),
+        card.dna_index === null ? drivers(why) : byDna(),
+        path(why),
+      );
     },
   );
 
@@ -75,10 +93,17 @@ export class Inspector {
 }
 
 function summary(card) {
-  if (!card.cell) return [h("b", "Marked by hand"), h("span.muted", "The machine found no nucleus here.")];
+  if (!card.cell)
+    return [h("b", "Marked by hand"), h("span.muted", "The machine found no nucleus here.")];
   return [
     h("div", h("h2", "Score"), h("span.figure", score(card.score))),
-    card.dna_index !== null && h("div", h("h2", "DNA index"), h("b", card.dna_index.toFixed(2)), ` (${(2 * card.dna_index).toFixed(1)}c)`),
+    card.dna_index !== null &&
+      h(
+        "div",
+        h("h2", "DNA index"),
+        h("b", card.dna_index.toFixed(2)),
+        ` (${(2 * card.dna_index).toFixed(1)}c)`,
+      ),
     h("div", capital(card.kind), card.clump && ", clump", h("div.muted", `Cell ${card.cell}`)),
     card.flagged && h("b.flagged", "Flagged"),
   ];
@@ -96,7 +121,17 @@ function comparison({ area_um2, density_od }) {
   const line = (name, { value, normal }, digits, unit, longest) => [
     h(
       "div.line",
-      h("span", name, " ", h("span.muted", value.toFixed(digits), normal && ` / ${normal.toFixed(digits)}`, ` ${unit}`)),
+      h(
+        "span",
+        name,
+        " ",
+        h(
+          "span.muted",
+          value.toFixed(digits),
+          normal && ` / ${normal.toFixed(digits)}`,
+          ` ${unit}`,
+        ),
+      ),
       normal && h("b", `${(value / normal).toFixed(1)}×`),
     ),
     normal &&
@@ -122,7 +157,12 @@ function drivers({ drivers: pushes, cascade_score, second_score }) {
       { title: `${feature}: ${log_odds.toFixed(2)} to the log-odds of being abnormal` },
       h("span", featureName(feature)),
       h("span.muted", featureValue(feature, value)),
-      h("div", h(log_odds > 0 ? "i.danger" : "i.good", { style: { width: percent(Math.abs(log_odds) / strongest / 2) } })),
+      h(
+        "div",
+        h(log_odds > 0 ? "i.danger" : "i.good", {
+          style: { width: percent(Math.abs(log_odds) / strongest / 2) },
+        }),
+      ),
     );
   return h(
     "section",
@@ -130,9 +170,18 @@ function drivers({ drivers: pushes, cascade_score, second_score }) {
     pushes.map(line),
     h(
       "p.muted",
-      `These gave ${score(cascade_score)}.`,
-      second_score !== null && ` The network's second look at the picture gave ${score(second_score)}.`,
+      `The measurements gave ${score(cascade_score)}.`,
+      second_score !== null &&
+        ` The network's second look at the picture gave ${score(second_score)}.`,
     ),
+  );
+}
+
+function byDna() {
+  return h(
+    "section",
+    h("h2", "What drove the score"),
+    h("p", "Its DNA content, which flags a single nucleus above 5c."),
   );
 }
 
@@ -141,11 +190,18 @@ function path({ path: tests }) {
     h(
       "li.line",
       h("span", featureName(feature)),
-      h("span", featureValue("", value), h("span.muted", value > threshold ? " > " : " ≤ ", featureValue(feature, threshold))),
+      h(
+        "span",
+        featureValue("", value),
+        h("span.muted", value > threshold ? " > " : " ≤ ", featureValue(feature, threshold)),
+      ),
     );
   return h("section", h("h2", "The tree's path to its kind"), h("ol", tests.map(step)));
 }
 
 async function showHistory(place) {
-  tell("Every verdict on this cell", h("div.list", table(HISTORY_COLUMNS, await get(`/places/${place}/verdicts`))));
+  tell(
+    "Every verdict on this cell",
+    h("div.list", table(HISTORY_COLUMNS, await get(`/places/${place}/verdicts`))),
+  );
 }

@@ -28,7 +28,10 @@ export class Overview {
     map.on("move", () => this.#place(map.getBounds()));
     this.element.addEventListener("click", ({ clientX, clientY }) => {
       const { left, top, width } = this.element.getBoundingClientRect();
-      map.panTo([top - clientY, clientX - left].map((px) => (px / width) * this.#sidePx), { animate: false });
+      map.panTo(
+        [top - clientY, clientX - left].map((px) => (px / width) * this.#sidePx),
+        { animate: false },
+      );
     });
   }
 
@@ -46,8 +49,16 @@ export class Overview {
   #place(view) {
     const share = (px) => percent(px / this.#sidePx);
     const { lat, lng } = view.getCenter();
-    const [widthPx, heightPx] = [view.getEast() - view.getWest(), view.getNorth() - view.getSouth()];
+    const [widthPx, heightPx] = [
+      view.getEast() - view.getWest(),
+      view.getNorth() - view.getSouth(),
+    ];
     this.element.hidden = Math.max(widthPx, heightPx) > 0.8 * this.#sidePx;
-    Object.assign(this.#frame.style, { left: share(lng), top: share(-lat), width: share(widthPx), height: share(heightPx) });
+    Object.assign(this.#frame.style, {
+      left: share(lng),
+      top: share(-lat),
+      width: share(widthPx),
+      height: share(heightPx),
+    });
   }
 }

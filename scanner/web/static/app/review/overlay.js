@@ -5,8 +5,19 @@ import { get } from "/open/api.js";
 import { debounced, newestOnly } from "../timing.js";
 
 // Darker than the frame's colours, since these lie on bright glass.
-const RINGS = { abnormal: "#d81e16", unsure: "#c77700", benign: "#14843f", "not-a-cell": "#66707a" };
-const [UNJUDGED, CHOSEN, FLAGGED, EPITHELIAL, OTHER] = ["#1f4fd8", "#00a39a", "#f0281e", "#00b050", "#8d96a0"];
+const RINGS = {
+  abnormal: "#d81e16",
+  unsure: "#c77700",
+  benign: "#14843f",
+  "not-a-cell": "#66707a",
+};
+const [UNJUDGED, CHOSEN, FLAGGED, EPITHELIAL, OTHER] = [
+  "#1f4fd8",
+  "#00a39a",
+  "#f0281e",
+  "#00b050",
+  "#8d96a0",
+];
 const RING_UM = 22;
 const LEAST_RING_PX = 5;
 
@@ -30,7 +41,10 @@ export class Overlay {
     this.#both.addTo(map);
     map.on("zoomend", () => this.#drawRings());
     map.on("moveend", debounced(120, this.#drawOutlines));
-    map.on("moveend", () => (this.#strayedFrom = this.#isInView(this.#current) ? null : this.#current));
+    map.on(
+      "moveend",
+      () => (this.#strayedFrom = this.#isInView(this.#current) ? null : this.#current),
+    );
   }
 
   use(stitched) {
@@ -69,8 +83,14 @@ export class Overlay {
     this.#rings.clearLayers();
     for (const card of this.#cards.filter(({ scan }) => scan === this.#stitched.scan)) {
       const centre = this.#stitched.at(card.x_um, card.y_um);
-      const style = { radius, color: RINGS[card.verdicts[0]?.verdict] ?? UNJUDGED, weight: 1.5, fillOpacity: 0 };
-      if (card === this.#current) Object.assign(style, { radius: radius + 3, color: CHOSEN, weight: 3 });
+      const style = {
+        radius,
+        color: RINGS[card.verdicts[0]?.verdict] ?? UNJUDGED,
+        weight: 1.5,
+        fillOpacity: 0,
+      };
+      if (card === this.#current)
+        Object.assign(style, { radius: radius + 3, color: CHOSEN, weight: 3 });
       L.circleMarker(centre, style)
         .on("click", () => this.#isPaused() || this.#events.pickCard(card))
         .addTo(this.#rings);

@@ -6,7 +6,7 @@ import { VERDICTS, capital } from "../format.js";
 import { ARROWS, DIRECTIONS, bindKeys } from "../keys.js";
 import { debounced } from "../timing.js";
 import { button, notify } from "../widgets.js";
-import { dnaPlots } from "./dna.js";
+import { dnaPlots, markInPlot } from "./dna.js";
 import { Gallery } from "./gallery.js";
 import { slideHeader } from "./header.js";
 import { Inspector } from "./inspector.js";
@@ -23,25 +23,30 @@ export async function reviewPage({ me, id, query, signal, reload }) {
   if (!slide.result) return h("div.review", header, h("p.empty", "This slide has no scan."));
 
   const gallery = new Gallery(slide, cards, { chosen, opened: showInContext });
-  const viewer = new Viewer(slide.result, signal, { pickCell, pickCard: (card) => gallery.include(card) });
+  const viewer = new Viewer(slide.result, signal, gallery.loaded(), {
+    pickCell,
+    pickCard: (card) => gallery.include(card),
+  });
   const inspector = new Inspector(me);
+  const plots = h("div");
   const grades = Object.keys(me.terms.grade);
-  const follow = debounced(FOLLOW_AFTER_MS, () => viewer.follow(gallery.current));
+  const follow = debounced(FOLLOW_AFTER_MS, () => viewer.follow());
 
   function chosen(card) {
     inspector.show(card);
     viewer.point(gallery.cards, card);
+    markInPlot(plots, card);
     follow();
   }
 
   function redraw(card) {
     gallery.redraw(card);
-    if (card === gallery.current) inspector.show(card);
+    inspector.show(gallery.current);
     viewer.point(gallery.cards, gallery.current);
   }
 
   function showInContext() {
-    if (gallery.current) viewer.visit(gallery.current);
+    viewer.visit();
   }
 
   async function pickCell(cell) {
@@ -53,21 +58,24 @@ export async function reviewPage({ me, id, query, signal, reload }) {
     const card = gallery.current;
     if (viewer.isMarking) return judgeMark(verdict, grade);
     if (!card) return;
-    if (viewer.isElsewhere(card)) return remindOf(card);
+    if (viewer.isElsewhere) return remindOfChosen();
     verdicts.give(card, verdict, grade);
-    if (verdict && !gallery.step(1, 0)) notify("That was the last cell here. L shows more; S signs out.");
+    if (verdict && !gallery.step(1, 0))
+      notify("That was the last cell here. L shows more; S signs out.");
   }
 
   /** Someone who is looking at another cell has not meant the gallery's. */
-  function remindOf(card) {
-    viewer.visit(card);
-    notify("No verdict was given, since the chosen cell was out of view. Press again, or M to mark another.", "warning");
+  function remindOfChosen() {
+    viewer.visit();
+    notify(
+      "No verdict was given, since the chosen cell was out of view. Press again, or M to mark another.",
+      "warning",
+    );
   }
 
   async function judgeMark(verdict, grade) {
     if (!verdict) return;
-    const mark = viewer.mark;
-    viewer.setMarking(false);
+    const mark = await viewer.takeMark();
     gallery.include(await verdicts.mark(id, mark, verdict, grade));
   }
 
@@ -75,6 +83,12 @@ export async function reviewPage({ me, id, query, signal, reload }) {
     const card = verdicts.undo();
     if (card) gallery.include(card);
     else notify("There is nothing to undo.");
+  }
+
+  async function plotDna(figures) {
+    const showRange = (from, to) => gallery.load("dna", { min_dna_index: from, max_dna_index: to });
+    fill(plots, dnaPlots(figures, await get(`/slides/${id}/dna`), { showRange, pickCell }));
+    markInPlot(plots, gallery.current);
   }
 
   function arrow(direction) {
@@ -86,15 +100,29 @@ export async function reviewPage({ me, id, query, signal, reload }) {
   const gradeAs = (n) => judge("abnormal", grades[n]);
   const bar = h(
     "footer.verdicts",
-    h("div", Object.entries(VERDICTS).map(([verdict, wording], n) =>
-      button(wording, VERDICT_KEYS[n], () => judgeAs(n), { class: verdict }),
-    ), button("Undo", "Z", undo)),
-    h("div.grades", grades.map((grade, n) => button(capital(grade), n + 1, () => gradeAs(n)))),
+    h(
+      "div",
+      Object.entries(VERDICTS).map(([verdict, wording], n) =>
+        button(wording, VERDICT_KEYS[n], () => judgeAs(n), { class: verdict }),
+      ),
+      button("Undo", "Z", undo),
+    ),
+    h(
+      "div.grades",
+      grades.map((grade, n) => button(capital(grade), n + 1, () => gradeAs(n))),
+    ),
   );
-  const plots = h("div");
-  const body = h("div.bench", h("section.cells", gallery.tabs, plots, gallery.element, bar), viewer.element, inspector.element);
+  const body = h(
+    "div.bench",
+    h("section.cells", gallery.tabs, plots, gallery.element, bar),
+    viewer.element,
+    inspector.element,
+  );
   // A clicked button must not keep the focus, or Enter would press it again.
-  body.addEventListener("click", ({ detail, target }) => detail && target.closest("button")?.blur());
+  body.addEventListener(
+    "click",
+    ({ detail, target }) => detail && target.closest("button")?.blur(),
+  );
 
   bindKeys(signal, "Gallery", [
     [ARROWS, "Choose a cell", arrow],
@@ -111,10 +139,7 @@ export async function reviewPage({ me, id, query, signal, reload }) {
   viewer.bindKeys();
 
   chosen(gallery.current);
-  if (slide.result.details.dna?.histogram) {
-    const showRange = (from, to) => gallery.load("dna", { min_dna_index: from, max_dna_index: to });
-    get(`/slides/${id}/dna`).then((points) => fill(plots, dnaPlots(slide.result.details.dna, points, { showRange, pickCell })));
-  }
+  if (slide.result.details.dna?.histogram) plotDna(slide.result.details.dna);
   if (query.has("show")) gallery.load(query.get("show"));
   if (query.has("cell")) pickCell(Number(query.get("cell"))).then(showInContext);
   return h("div.review", header, body);

@@ -30,10 +30,17 @@ export async function signOut(me, slide, signed) {
     return group;
   };
   const category = listed("Interpretation", "category");
-  const bethesda = h("div.stack", listed("Adequacy", "adequacy"), category, choices("Examined", "examined[]", me.terms.examined, start.examined));
+  const bethesda = h(
+    "div.stack",
+    listed("Adequacy", "adequacy"),
+    category,
+    choices("Examined", "examined[]", me.terms.examined, start.examined),
+  );
   const words = h(
     "div.stack",
-    field("Quality notes, or why it is not satisfactory", "adequacy_note", { value: start.adequacy_note }),
+    field("Quality notes, or why it is not satisfactory", "adequacy_note", {
+      value: start.adequacy_note,
+    }),
     h(
       "div.pair",
       field("Specimen", "specimen", { value: start.specimen }),
@@ -41,18 +48,37 @@ export async function signOut(me, slide, signed) {
     ),
     area("Organisms and other findings", "other_findings", start.other_findings),
     area("Comment", "comment", start.comment),
-    version > 0 && field("Reason for amending", "amendment_reason", { value: start.amendment_reason, required: true }),
+    version > 0 &&
+      field("Reason for amending", "amendment_reason", {
+        value: start.amendment_reason,
+        required: true,
+      }),
   );
   const dialog = ask(
     version ? `Amend the report on slide ${slide.slide}` : `Sign out slide ${slide.slide}`,
     version ? "Sign the amendment" : "Sign",
     submit,
-    h("div.sign-out", h("div", caseFacts({ ...slide.case, history: null })), tally(judged), bethesda, words),
-    tick(["I, ", h("b", typed(me.full_name)), ", have checked the identifiers. The report is frozen once signed."], "checked", { required: true }),
+    h(
+      "div.sign-out",
+      h("div", caseFacts({ ...slide.case, history: null })),
+      tally(judged),
+      bethesda,
+      words,
+    ),
+    tick(
+      [
+        "I, ",
+        h("b", typed(me.full_name)),
+        ", have checked the identifiers. The report is frozen once signed.",
+      ],
+      "checked",
+      { required: true },
+    ),
   );
 
   const form = dialog.querySelector("form");
-  const offerCategory = () => (category.disabled = !["", "satisfactory"].includes(form.elements.adequacy.value));
+  const offerCategory = () =>
+    (category.disabled = !["", "satisfactory"].includes(form.elements.adequacy.value));
   form.addEventListener("input", () => {
     offerCategory();
     drafts.set(draftKey, valuesOf(form));
@@ -62,6 +88,12 @@ export async function signOut(me, slide, signed) {
 
 function tally(judged) {
   const groups = Map.groupBy(judged, (card) => verdictText(card.verdicts[0]));
-  const chips = [...groups].map(([text, cards]) => chip(`${cards.length} ${text}`, cards[0].verdicts[0].verdict));
-  return h("div.stack", h("h2", "Verdicts on this slide"), h("div.row", chips.length ? chips : h("span.muted", "None")));
+  const chips = [...groups].map(([text, cards]) =>
+    chip(`${cards.length} ${text}`, cards[0].verdicts[0].verdict),
+  );
+  return h(
+    "div.stack",
+    h("h2", "Verdicts on this slide"),
+    h("div.row", chips.length ? chips : h("span.muted", "None")),
+  );
 }

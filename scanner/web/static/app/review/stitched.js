@@ -53,6 +53,8 @@ export class Stitched {
     const [xx, xy, , yx, yy] = placement?.map(Math.abs) ?? [];
     const width = placement ? xx * width_px + xy * height_px : USUAL_FIELD_UM;
     const height = placement ? yx * width_px + yy * height_px : USUAL_FIELD_UM;
-    return L.latLngBounds([-0.5, 0.5].map((side) => this.at(x_um + side * width, y_um + side * height)));
+    return L.latLngBounds(
+      [-0.5, 0.5].map((side) => this.at(x_um + side * width, y_um + side * height)),
+    );
   }
 }

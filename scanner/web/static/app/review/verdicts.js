@@ -80,5 +80,7 @@ export class Verdicts {
 function standing(history) {
   const newest = new Map(history.map((given) => [given.person, given]));
   const gravity = ({ verdict }) => GRAVEST_FIRST.indexOf(verdict);
-  return [...newest.values()].filter((given) => gravity(given) >= 0).sort((a, b) => gravity(a) - gravity(b));
+  return [...newest.values()]
+    .filter((given) => gravity(given) >= 0)
+    .sort((a, b) => gravity(a) - gravity(b));
 }

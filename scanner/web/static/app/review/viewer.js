@@ -9,9 +9,10 @@ import { Overlay } from "./overlay.js";
 import { Overview, scaleBar } from "./orientation.js";
 import { Stitched } from "./stitched.js";
 
-const CONTEXT_UM_PER_PX = 0.35;
+const CONTEXT_UM_PER_PX = 0.45;
 const CLOSE_UP_UM_PER_PX = 1.2;
 const NUDGE_PX = 8;
+const MARKING_HINT = "Bring the nucleus under the cross, by a click or the arrows. Then judge it.";
 const AT_ONCE = { animate: false };
 
 export class Viewer {
@@ -23,6 +24,7 @@ export class Viewer {
     zoomSnap: 0,
     wheelPxPerZoomLevel: 30,
     keyboard: false,
+    trackResize: false,
     zoomControl: false,
     attributionControl: false,
     fadeAnimation: false,
@@ -34,13 +36,15 @@ export class Viewer {
   #overlay;
   #stitched;
   #result;
+  #current;
   #signal;
   /** Settles once the box has a size and the slide is in it. */
   #ready;
   #fields;
   #field = -1;
 
-  constructor(result, signal, events) {
+  /** It asks for no picture before `turn` settles. */
+  constructor(result, signal, turn, events) {
     this.#result = result;
     this.#signal = signal;
     this.#overlay = new Overlay(this.#map, events, () => this.isMarking);
@@ -50,72 +54,98 @@ export class Viewer {
       button("Next field", "F", () => this.#sweep(1)),
       this.#outlines,
       this.#marking,
-      button("−", null, () => this.#zoom(-1), { "aria-label": "Zoom out", class: "pushed" }),
+    );
+    const zoom = h(
+      "div.zoom",
       button("+", null, () => this.#zoom(1), { "aria-label": "Zoom in" }),
+      button("−", null, () => this.#zoom(-1), { "aria-label": "Zoom out" }),
     );
     const scale = scaleBar(this.#map, () => this.#stitched.umPerPx(this.#map.getZoom()));
-    const stage = h("div.stage", this.#box, scale, this.#overview.element, this.#hint, h("div.crosshair"));
+    const stage = h(
+      "div.stage",
+      this.#box,
+      zoom,
+      scale,
+      this.#overview.element,
+      this.#hint,
+      h("div.crosshair"),
+    );
     this.element = h("section.viewer", tools, stage);
 
     const { promise: sized, resolve } = Promise.withResolvers();
     const observer = new ResizeObserver(() => resolve(this.#map.invalidateSize(AT_ONCE)));
     observer.observe(this.#box);
     this.#map.on("click", ({ latlng }) => this.isMarking && this.#map.panTo(latlng, AT_ONCE));
-    this.#ready = Promise.all([Stitched.open(result), sized]).then(([stitched]) => this.#show(stitched));
+    this.#ready = Promise.all([turn, sized]).then(async () =>
+      this.#show(await Stitched.open(result)),
+    );
     this.#ready.catch((refusal) => fill(this.#hint, refusal.message));
     signal.addEventListener("abort", () => observer.disconnect());
   }
 
   bindKeys() {
-    const pan = (n) => this.#map.panBy(this.#map.getSize().scaleBy(L.point(DIRECTIONS[n])).multiplyBy(0.4), AT_ONCE);
+    const pan = (n) => this.#pan(this.#map.getSize().scaleBy(L.point(DIRECTIONS[n])).divideBy(2));
     bindKeys(this.#signal, "Whole image", [
       [["-", "+", "="], "Zoom out, and in", (n) => this.#zoom(n ? 1 : -1)],
       [ARROWS.map((arrow) => `Shift+${arrow}`), "Pan", pan],
       [["W"], "Show the whole slide", () => this.#showWhole()],
       [["F", "Shift+F"], "Go through every field, or back", (back) => this.#sweep(back ? -1 : 1)],
       [["O"], "Hide or show outlines", () => this.#toggleOutlines()],
-      [["M", "Esc"], "Mark a missed cell, or cancel", (cancel) => this.setMarking(!cancel && !this.isMarking)],
+      [
+        ["M", "Esc"],
+        "Mark a missed cell, or cancel",
+        (cancel) => this.setMarking(!cancel && !this.isMarking),
+      ],
     ]);
   }
 
   /** Draw the gallery's cells. */
   point(cards, current) {
+    this.#current = current;
     this.#overlay.point(cards, current);
   }
 
-  /** Close up on a cell, in whichever of the slide's scans it lies. */
-  async visit(card) {
+  /** Close up on the chosen cell, in whichever of the slide's scans it lies. */
+  async visit() {
+    await this.#ready;
+    const card = this.#current;
+    if (!card) return;
     await this.#turnTo(card);
     this.#closeUp(this.#stitched.at(card.x_um, card.y_um));
   }
 
   /** Once close up, the viewer keeps to the chosen cell. */
-  follow(card) {
-    if (card && this.#isCloseUp && !this.isMarking) this.visit(card);
+  follow() {
+    if (this.#isCloseUp && !this.isMarking) this.visit();
   }
 
-  /** Whether the person has moved off to look at other cells. */
-  isElsewhere(card) {
-    return this.#overlay.hasStrayedFrom(card) && this.#isCloseUp;
+  /** Whether the person has moved off the chosen cell to look at others. */
+  get isElsewhere() {
+    return this.#overlay.hasStrayedFrom(this.#current);
   }
 
-  setMarking(isMarking) {
-    if (!this.#stitched) return;
+  async setMarking(isMarking) {
     this.isMarking = isMarking;
     this.#marking.ariaPressed = isMarking;
+    await this.#ready;
     this.element.classList.toggle("marking", isMarking);
-    fill(this.#hint, isMarking && "Bring the nucleus under the cross by a click or the arrows, then give a verdict.");
+    fill(this.#hint, isMarking && MARKING_HINT);
     if (isMarking) this.#closeUp(this.#map.getCenter());
   }
 
   nudge(direction) {
-    this.#map.panBy(L.point(direction).multiplyBy(NUDGE_PX), AT_ONCE);
+    this.#pan(L.point(direction).multiplyBy(NUDGE_PX));
   }
 
-  /** The position under the cross. */
-  get mark() {
+  /** Stop marking, and return the position under the cross. */
+  async takeMark() {
+    await this.setMarking(false);
     const [x_um, y_um] = this.#stitched.um(this.#map.getCenter());
     return { run: this.#stitched.run, x_um, y_um };
+  }
+
+  #pan(offsetPx) {
+    if (this.#stitched) this.#map.panBy(offsetPx, AT_ONCE);
   }
 
   get #isCloseUp() {
@@ -161,7 +191,11 @@ export class Viewer {
     if (!field) return notify(step > 0 ? "That was the last field." : "This is the first field.");
     this.#field += step;
     this.#map.fitBounds(this.#stitched.boundsOf(field), AT_ONCE);
-    fill(this.#hint, `Field ${this.#field + 1} of ${this.#fields.length}`, field.fault && `: ${field.fault}`);
+    fill(
+      this.#hint,
+      `Field ${this.#field + 1} of ${this.#fields.length}`,
+      field.fault && `: ${field.fault}`,
+    );
   }
 
   #toggleOutlines() {

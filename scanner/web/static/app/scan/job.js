@@ -7,11 +7,19 @@ import { facts, meter, statusChips, typed } from "../widgets.js";
 
 export function describeJob(job) {
   if (!job) {
-    return [h("h2", "Ready"), h("p.muted", "Load a slide, read or type its barcode, and press Scan.")];
+    return [
+      h("h2", "Ready"),
+      h("p.muted", "Load a slide, read or type its barcode, and press Scan."),
+    ];
   }
   return [
     h("h2", job.running ? "Under way" : "Last job"),
-    h("p", h("b", capital(job.kind), job.slide && [" of ", typed(job.slide)]), " by ", typed(job.person)),
+    h(
+      "p",
+      h("b", capital(job.kind), job.slide && [" of ", typed(job.slide)]),
+      " by ",
+      typed(job.person),
+    ),
     job.running ? progress(job) : outcome(job),
   ];
 }
@@ -20,10 +28,16 @@ function progress({ activities, stopping }) {
   const bar = ({ name, done, total, left_s }) =>
     h(
       "div",
-      h("div.row", name, h("span.muted.pushed", `${done} of ${total}`, left_s > 0 && ` · ${duration(left_s)} left`)),
+      h(
+        "div.row",
+        name,
+        h("span.muted.pushed", `${done} of ${total}`, left_s > 0 && ` · ${duration(left_s)} left`),
+      ),
       meter(done / (total || 1)),
     );
-  const note = stopping ? "Stopping. Every finished tile is kept." : "It goes on if this page is closed.";
+  const note = stopping
+    ? "Stopping. Every finished tile is kept."
+    : "It goes on if this page is closed.";
   return [activities.map(bar), h("p.muted", note)];
 }
 

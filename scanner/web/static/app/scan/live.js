@@ -53,22 +53,30 @@ export function liveView(signal, isBusy, calibrate) {
     return move("/instrument/jog", { right_um, down_um });
   }
 
-  const focus = (isDown) => move("/instrument/jog", { focus_um: (isDown ? -1 : 1) * focusStep.control.value });
+  const focus = (isDown) =>
+    move("/instrument/jog", { focus_um: (isDown ? -1 : 1) * focusStep.control.value });
 
   async function showFrame() {
     const frame = isOn && (await post("/instrument/frame"));
     if (!isOn) return;
     sharpest = Math.max(sharpest, frame.sharpness);
     picture.src = frame.picture;
-    if (!picture.isConnected) fill(screen, picture, frame.simulated && chip("Simulated", "simulated"));
+    if (!picture.isConnected)
+      fill(screen, picture, frame.simulated && chip("Simulated", "simulated"));
     fill(readings, describe(frame, sharpest));
   }
 
-  const pad = ARROWS.map((arrow, n) => button(arrow, null, () => jog(n), { "aria-label": DIRECTION_NAMES[n] }));
+  const pad = ARROWS.map((arrow, n) =>
+    button(arrow, null, () => jog(n), { "aria-label": DIRECTION_NAMES[n] }),
+  );
   const steering = h(
     "fieldset.steering",
     h("div.pad", pad),
-    h("div.focus", button("Focus +", null, () => focus(false)), button("Focus −", null, () => focus(true))),
+    h(
+      "div.focus",
+      button("Focus +", null, () => focus(false)),
+      button("Focus −", null, () => focus(true)),
+    ),
     step,
     focusStep,
     button("Go to the spot", null, () => move("/instrument/spot")),
@@ -91,7 +99,9 @@ export function liveView(signal, isBusy, calibrate) {
 function describe({ x_um, y_um, z_um, sharpness, brightness, clipped }, sharpest) {
   const reading = (share, text, tone) => h("span.reading", meter(share, tone), text);
   const isClipped = clipped > 0.01;
-  const light = isClipped ? `${(100 * clipped).toFixed(0)}% clipped` : `${(100 * brightness).toFixed(0)}%`;
+  const light = isClipped
+    ? `${(100 * clipped).toFixed(0)}% clipped`
+    : `${(100 * brightness).toFixed(0)}%`;
   const place = `X ${x_um.toFixed(0)}   Y ${y_um.toFixed(0)}${z_um === null ? "" : `   Z ${z_um.toFixed(1)}`}`;
   return facts(
     ["Sharpness", reading(sharpness / sharpest, sharpness.toFixed(2))],

@@ -7,7 +7,12 @@ import { newestOnly } from "../timing.js";
 export class ScanMap {
   #pictures = svg("g");
   #frames = svg("g");
-  #drawing = svg("svg", { role: "img", "aria-label": "Map of the scan" }, this.#pictures, this.#frames);
+  #drawing = svg(
+    "svg",
+    { role: "img", "aria-label": "Map of the scan" },
+    this.#pictures,
+    this.#frames,
+  );
   #legend = h("div.row.legend");
   /** By tile, so that each is fetched once. */
   #drawn = new Map();
@@ -73,7 +78,8 @@ export class ScanMap {
         svg("title", `Tile ${one.number}`, one.fault && `: ${one.fault}`),
       );
     fill(this.#frames, fields.map(frame));
-    const tally = (state) => h(`span.${state}`, `${fields.filter((one) => stateOf(one) === state).length} ${state}`);
+    const tally = (state) =>
+      h(`span.${state}`, `${fields.filter((one) => stateOf(one) === state).length} ${state}`);
     fill(this.#legend, fields.length > 0 && ["taken", "bad", "waiting"].map(tally));
     if (!fields.length) return;
     const span = (axis, size) => {
@@ -93,7 +99,9 @@ function stateOf({ fault, tile }) {
 /** The plan's step along each axis: its least distance to a field in another column, or row. */
 function fieldSizeUm([first, ...others]) {
   const step = (along, across) => {
-    const offsets = others.map((one) => [along, across].map((axis) => Math.abs(one[axis] - first[axis])));
+    const offsets = others.map((one) =>
+      [along, across].map((axis) => Math.abs(one[axis] - first[axis])),
+    );
     const steps = offsets.filter(([a, b]) => a > b / 4).map(([a]) => a);
     return steps.length > 0 && Math.min(...steps);
   };

@@ -19,14 +19,16 @@ export async function scanPage({ signal }) {
   let filed = null;
 
   const barcode = field("Barcode", "barcode", { required: true, autofocus: true, oninput: forget });
-  const retake = field("Good tiles to take again, by number or by a click on the map", "retake", {
+  const retake = field("Good tiles to retake (or click them on the map)", "retake", {
     pattern: "[\\d, ]*",
     oninput: () => map.choose(tilesToRetake()),
   });
   const scan = button("Scan", null, () => start("scan"), { class: "primary large" });
   const resume = button("Resume", null, () => start("resume"), { class: "large" });
   const rescan = button("Rescan", null, () => start("rescan"), { class: "large" });
-  const stop = button("Stop", null, () => post("/instrument/stop").then(poll), { class: "danger large" });
+  const stop = button("Stop", null, () => post("/instrument/stop").then(poll), {
+    class: "danger large",
+  });
   const slide = h("div.stack");
   const job = h("section.panel.job");
   const map = new ScanMap(toggleRetake);
@@ -80,7 +82,8 @@ export async function scanPage({ signal }) {
 
   function calibrate() {
     const submit = () => post("/instrument/calibrate").then(() => poll(true));
-    const advice = "Put any stained slide on the stage. The stage will move, and the result replaces the last calibration.";
+    const advice =
+      "Put any stained slide on the stage. The stage will move, and the result replaces the last calibration.";
     ask("Calibrate the instrument", "Calibrate", submit, h("p", advice));
   }
 
@@ -124,16 +127,25 @@ export async function scanPage({ signal }) {
     state = { job: state.job };
     fill(job, h("p.problem", refusal.message));
   });
-  bindKeys(signal, "Scan", [[["/"], "Enter a barcode; Esc leaves the box", () => barcode.control.select()]]);
+  bindKeys(signal, "Scan", [
+    [["/"], "Enter a barcode; Esc leaves the box", () => barcode.control.select()],
+  ]);
   const heading = h("div.row", h("h1", "Scan"), h("span.muted.pushed", typed(state.name)));
-  return h("div.scan", h("div.stack", h("section.panel", heading, order), job), map.element, live.element);
+  return h(
+    "div.scan",
+    h("div.stack", h("section.panel", heading, order), job),
+    map.element,
+    live.element,
+  );
 }
 
 function describeSlide(filed, changed) {
   const hasCase = Object.values(filed.case).some(Boolean);
-  const edit = button(hasCase ? "Edit case" : "Enter case", null, () => editCase(filed, changed), { class: "pushed" });
+  const edit = button(hasCase ? "Edit case" : "Enter case", null, () => editCase(filed, changed), {
+    class: "pushed",
+  });
   return [
     hasCase && caseFacts(filed.case),
-    h("div.row", statusChips(filed.result), !filed.result?.simulated && edit),
+    h("div.row", filed.result && statusChips(filed.result), !filed.result?.simulated && edit),
   ];
 }

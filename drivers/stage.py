@@ -35,7 +35,7 @@ class GuardedStage:
         self._controller = controller
         self._settings = settings
         self._slack = {axis: Slack() for axis in AXES}
-        self._joystick_locked = False
+        self._joystick_locked = self._halted = False
         # The motors' counts, remembered only while nobody else can move them.
         self._resting_um: ByAxis | None = None
 
@@ -51,6 +51,7 @@ class GuardedStage:
             return self.position()
         for axis, target_um in targets_um.items():
             self._check(axis, target_um)
+        self._halted = False
         self._lock_joystick()
         motors_um = self._resting_um or self._confirmed_motors()
         if "z" in targets_um:
@@ -61,6 +62,7 @@ class GuardedStage:
         return self._load_position(self._resting_um)
 
     def stop(self) -> None:
+        self._halted = True
         self._forget_position()
         self._controller.stop()
         self._wait(STOPPING_S)
@@ -149,6 +151,10 @@ class GuardedStage:
             # Idle can be reported early, a servo may be closing in, or a digit was garbled.
             time.sleep(SECOND_LOOK_S)
             self._wait(timeout_s)
+            if self._read_motors() == motors_um and not self._halted:
+                # The command may have been lost. It is absolute, so it is safe to repeat.
+                self._controller.start_move(xy_um, aims_um.get("z"))
+                self._wait(timeout_s)
             settled_at = time.perf_counter() + settle_s
             reached_um = self._confirmed_motors()
             if axis := self._differing(reached_um, aims_um):

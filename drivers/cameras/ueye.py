@@ -51,6 +51,7 @@ class UeyeCamera:
     """Each frame has its own software trigger."""
 
     simulated = False
+    _state: CameraState
 
     def __init__(self, settings: CameraSettings) -> None:
         self._ueye = ueye = _library()

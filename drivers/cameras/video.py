@@ -38,6 +38,7 @@ class VideoCamera:
     """It runs freely, so every frame that could predate a request is thrown away."""
 
     simulated = False
+    _state: CameraState
 
     def __init__(self, settings: CameraSettings) -> None:
         device = settings.device or choose_camera("video camera", list_cameras(), None)

@@ -136,7 +136,7 @@ class Prior(SerialController):
     def _send_move(self, command: str) -> None:
         self._link.send(command)
         self._unacknowledged = command
-        self._silent_until = time.perf_counter() + 4 * self._link.timeout_s
+        self._silent_until = time.perf_counter() + 3 * self._link.timeout_s
 
     def _overhear(self, line: str) -> bool:
         if line == "R":

@@ -107,6 +107,19 @@ def test_z_that_has_lost_its_origin_is_not_driven_to_its_old_numbers():
     assert mechanics.true_position().z_um == 0
 
 
+def test_a_move_that_is_stopped_before_it_begins_is_not_sent_again():
+    stage, mechanics = direct({})
+    move = mechanics.move
+
+    def stop_instead(targets_um):
+        mechanics.move = move
+        stage.stop()
+
+    mechanics.move = stop_instead
+    with pytest.raises(DeviceError, match=r"stopped at X = 0\.0"):
+        stage.move_to(700, 700)
+
+
 def test_homing_undoes_a_power_cycle():
     stage, mechanics = direct({"origin_shift_um": (900, -400)}, require_homing=True)
     assert stage.position()[:2] == (0, 0)

@@ -4,7 +4,7 @@ import itertools
 import os
 import select
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 import serial
@@ -14,6 +14,7 @@ from drivers.errors import DeviceError
 from drivers.registry import open_controller
 from drivers.settings import StageSettings
 from drivers.stage import GuardedStage
+from drivers.stages.serial_controller import SerialController
 from simulators.controllers import protocol_sim
 from simulators.controllers.server import ControllerServer
 from tests.drivers.rigs import DIALECTS, peer_for, stage_settings
@@ -62,8 +63,18 @@ def test_no_bad_reply_is_read_as_a_position(real_rig, dialect, timing, fault, st
         assert bench.peer._replies_since_fault >= reply
 
 
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_move_that_never_reached_the_controller_is_sent_again(real_rig, dialect):
+    bench = real_rig(dialect)
+    obey, lost = bench.peer._obey, []
+    bench.peer._obey = lambda line: obey(line) if lost or "7" not in line else lost.append(line)
+    assert bench.stage.move_to(700, 700) == (700, 700, 0) == bench.truth()
+    assert lost
+
+
 @pytest.mark.parametrize(("dialect", "timing"), TIMINGS)
-def test_a_slow_long_move_is_waited_for(real_rig, clock, dialect, timing):
+def test_a_slow_long_move_is_waited_for(real_rig, clock, dialect, timing, monkeypatch):
+    monkeypatch.setattr(SerialController, "poll_s", 0.05)
     bench = real_rig(dialect, peer_for(dialect, step_s=2, prior_reply=timing))
     assert bench.stage.move_to(40_000, 0) == (40_000, 0, 0) == bench.truth()
     assert clock.now > 12
@@ -186,3 +197,11 @@ def test_a_busy_port_is_named(stack):
     port = serve_on_pty(stack, peer_for("prior"))
     with serial.Serial(port, exclusive=True), pytest.raises(DeviceError, match=f"{port} is in use"):
         open_controller(stage_settings("prior", port=port))
+
+
+def test_a_terminal_that_vanishes_is_named():
+    with ExitStack() as cable:
+        port = serve_on_pty(cable, peer_for("asi"))
+        controller = open_controller(stage_settings("asi", port=port, reply_timeout_s=1))
+    with closing(controller), pytest.raises(DeviceError, match=f"{port} was disconnected"):
+        controller.position()

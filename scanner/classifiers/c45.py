@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betaincinv, xlogy
+from scipy.special import betaincinv
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
@@ -114,11 +114,12 @@ class _Grower:
         self._seen = np.sort(cases.values.T)
 
     def grow(self, rows: NDArray, depth: int = 0) -> _Test | None:
-        votes = self._cases.votes[rows]
-        if depth == _MAX_DEPTH or np.count_nonzero(votes.sum(axis=0)) < 2:
+        votes = self._cases.votes[rows].T
+        votes = np.ascontiguousarray(votes[votes.any(axis=1)])  # a row for each class still here
+        if depth == _MAX_DEPTH or len(votes) < 2:
             return None
-        features = range(len(self._seen))
-        cuts = [cut for feature in features if (cut := self._best_cut(rows, votes, feature))]
+        columns = enumerate(self._cases.values[rows].T)
+        cuts = [cut for column in columns if (cut := self._best_cut(*column, votes))]
         if not cuts:
             return None
         # The ratio alone would favour lopsided cuts that gain next to nothing.
@@ -131,20 +132,19 @@ class _Grower:
         sides = (self.grow(side, depth + 1) for side in self._cases.divide(rows, test))
         return _Test(test.feature, test.threshold, *sides)
 
-    def _best_cut(self, rows: NDArray, votes: NDArray, feature: int) -> _Cut | None:
+    def _best_cut(self, feature: int, values: NDArray, votes: NDArray) -> _Cut | None:
         """The cut of greatest gain, less the cost of naming it among all those possible."""
-        values = self._cases.values[rows, feature]
         order = values.argsort()
-        values, running = values[order], votes[order].T.cumsum(axis=1)
+        values, running = values[order], votes.take(order, axis=1).cumsum(axis=1)
         weights = running.sum(axis=0)
         total = weights[-1]
-        least = max(self._min_cases, min(25, 0.1 * total / len(running))) - _TIE
+        least = max(self._min_cases, min(25, 0.1 * total / self._cases.votes.shape[1])) - _TIE
         places = np.flatnonzero(
             (values[:-1] < values[1:]) & (weights[:-1] >= least) & (total - weights[:-1] >= least)
         )
         if not len(places):
             return None
-        everything, below = running[:, -1:], running[:, places]
+        everything, below = running[:, -1:], running.take(places, axis=1)
         saved = _bits(everything) - _bits(below) - _bits(everything - below)
         best = int(np.argmax(saved >= saved.max() - _TIE))
         gain = (saved[best] - np.log2(len(places))) / total
@@ -160,8 +160,11 @@ class _Grower:
 
 def _bits(weights: NDArray) -> NDArray:
     """The total weight times the entropy, of the classes along the first axis."""
-    total = weights.sum(axis=0)
-    return (xlogy(total, total) - xlogy(weights, weights).sum(axis=0)) / np.log(2)
+    return _times_log(weights.sum(axis=0)) - _times_log(weights).sum(axis=0)
+
+
+def _times_log(weights: NDArray) -> NDArray:
+    return weights * np.log2(np.maximum(weights, _TIE))
 
 
 class _Pruner:

@@ -14,7 +14,12 @@ from scanner.features.names import FEATURES
 from scanner.training.examples import UNKNOWN, Examples
 from scanner.vocabulary import KINDS
 
-P = dict(ab=3.0, mc=40.0, cf=0.1, C=0.03, floor=0.02)
+_MISS_WEIGHT = 4.0
+"""An abnormal nucleus that the tree calls junk is a miss, which is far the worst of its errors."""
+_SMALLEST_LEAF_SHARE = 1 / 600
+_CONFIDENCE = 0.1
+_INVERSE_PENALTY = 0.03
+_LEAST_WEIGHT = 0.5
 _KNOT_QUANTILES = (0.02, 0.2, 0.5, 0.8, 0.98)
 _MOST_OF_A_KIND = 15_000
 
@@ -33,9 +38,8 @@ def fit_cascade(examples: Examples, features: Sequence[str] = FEATURES) -> Casca
 
 def _fit_tree(examples: Examples, columns: NDArray) -> Tree:
     rows, weights = _thin_out(examples.kind)
-    # An abnormal nucleus that the tree calls junk is a miss, which is far the worst of its errors.
-    weights[examples.abnormal[rows] == 1] *= P["ab"]
-    c45 = C45Classifier(P["mc"], P["cf"])
+    weights[examples.abnormal[rows] == 1] *= _MISS_WEIGHT
+    c45 = C45Classifier(max(2, _SMALLEST_LEAF_SHARE * weights.sum()), _CONFIDENCE)
     tree = c45.fit(examples.features[rows][:, columns], examples.kind[rows], weights).tree_
     cases = np.zeros((len(tree.cases), len(KINDS)))
     cases[:, c45.classes_] = tree.cases
@@ -44,12 +48,12 @@ def _fit_tree(examples: Examples, columns: NDArray) -> Tree:
 
 
 def _thin_out(kind: NDArray) -> tuple[NDArray, NDArray]:
-    """Rows and weights that stand for all the labelled ones, with few enough of each kind."""
+    """Few enough rows of each kind, and weights that give a common kind back part of its lead."""
     rng = np.random.default_rng(0)
     kinds = [np.flatnonzero(kind == index) for index in range(len(KINDS))]
     rows = np.concatenate([rng.permutation(each)[:_MOST_OF_A_KIND] for each in kinds])
     counts = np.array([len(each) for each in kinds])
-    return rows, np.maximum(counts / _MOST_OF_A_KIND, 1)[kind[rows]] ** P.get("thin", 0.5)
+    return rows, np.sqrt(np.maximum(counts / _MOST_OF_A_KIND, 1))[kind[rows]]
 
 
 def _fit_curves(
@@ -61,12 +65,14 @@ def _fit_curves(
     learns the leukocytes and junk that the tree lets through.
     """
     weights = epithelial_chance(tree)[tree.leaves(examples.features)]
-    used = (weights > P["floor"]) | (examples.abnormal == 1)
+    # Most objects weigh next to nothing, so a few of them, weighed up, stand for the rest.
+    least = np.where(examples.abnormal == 1, 0, _LEAST_WEIGHT)
+    used = np.random.default_rng(0).random(len(weights)) * least < weights
     values = {name: examples.features[used, FEATURES.index(name)] for name in features}
-    weights = weights[used]
+    weights = np.maximum(weights, least)[used]
     knots = {name: _knots(column, weights) for name, column in values.items()}
     ramps = [_ramps(values[name], knots[name]) for name in features]
-    fitted = LogisticRegression(C=P["C"], solver="newton-cholesky")
+    fitted = LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cholesky")
     fitted.fit(np.hstack(ramps), examples.abnormal[used], weights)
 
     intercept, curves = float(fitted.intercept_[0]), {}

@@ -23,6 +23,7 @@ from simulators.settings import SimulatorSettings
 
 UM_PER_PX = 0.55
 UNKNOWN = -1
+_RAGGED_CONVEXITY = 0.88
 _SOFT_FOCUS_UM = 0.55
 _FADED = (255 * np.linspace(0, 1, 256) ** 0.5).round().astype(np.uint8)  # half the density
 _SEED = 52_000  # far from the seeds of the demo and the tests
@@ -83,7 +84,12 @@ def label_view(field: Field, pixels: NDArray[np.uint8], segmenter: str) -> Examp
     objects, points, clear = _match(cdist(xy_px, field.points_px) * field.um_per_px)
     clear &= xy_px[:, 0] <= field.labelled_width_px
     guessed = guess_kinds(found.features)
-    kind = np.where(clear & (field.coverage is Coverage.ALL_NUCLEI), guessed, UNKNOWN)
+    # Where normal nuclei have no points, a ragged object is still none of them.
+    ragged = by_name(found.features)["convexity"] < _RAGGED_CONVEXITY
+    no_nucleus = (field.coverage is Coverage.ALL_NUCLEI) | (
+        ragged & (field.coverage is Coverage.ALL_ABNORMAL)
+    )
+    kind = np.where(clear & no_nucleus, guessed, UNKNOWN)
     abnormal = np.where(clear & (field.coverage is not Coverage.SOME), 0, UNKNOWN)
     kind[objects] = np.where(
         field.epithelial[points], KINDS.index(Kind.EPITHELIAL), guessed[objects]

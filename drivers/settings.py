@@ -1,9 +1,9 @@
 """The `stage`, `camera` and `micromanager` tables of a profile."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 
 def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
@@ -13,6 +13,7 @@ def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
 
 
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
+Driver = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 Options = dict[str, str | bool | int | float]
 
 
@@ -21,7 +22,7 @@ class Settings(BaseModel):
 
 
 class StageSettings(Settings):
-    driver: str = Field(
+    driver: Driver = Field(
         description="What moves the stage: prior, tango, asi, grbl, micromanager or simulated."
     )
     port: str | None = Field(
@@ -34,7 +35,7 @@ class StageSettings(Settings):
         description="The port's speed. Unset, the maker's default.",
         examples=[9600],
     )
-    focus_driver: str | None = Field(
+    focus_driver: Driver | None = Field(
         None,
         description="What moves Z, if it is another controller. 'none' leaves Z alone.",
         examples=["none"],
@@ -84,7 +85,7 @@ class StageSettings(Settings):
 
 
 class CameraSettings(Settings):
-    driver: str = Field(
+    driver: Driver = Field(
         description="What reaches the camera: ids-peak, ueye, video, micromanager or simulated."
     )
     device: str | None = Field(
@@ -102,7 +103,9 @@ class CameraSettings(Settings):
         examples=[5],
     )
     gain: float = Field(1.0, ge=1, description="An IDS camera's gain, as a factor.")
-    bit_depth: Literal[8, 10, 12] = Field(8, description="What an IDS camera delivers.")
+    bit_depth: int = Field(
+        8, ge=8, le=12, multiple_of=2, description="What an IDS camera delivers: 8, 10 or 12."
+    )
     high_aligned: bool = Field(
         False, description="A Micro-Manager camera stretches its bits to fill 16."
     )

@@ -45,3 +45,10 @@ def test_an_edited_profile_is_never_overwritten(tmp_path):
     with pytest.raises(ProfileError, match="Give a new name"):
         write_profile(path, "bx43")
     assert path.read_text() == "mine"
+
+
+def test_devices_are_read_as_people_type_them():
+    profile = load_profile("bx43", ["stage.driver=ASI", "camera.bit_depth=12"])
+    assert (profile.stage.driver, profile.camera.bit_depth) == ("asi", 12)
+    with pytest.raises(ProfileError, match="bit_depth cannot be '11'"):
+        load_profile("bx43", ["camera.bit_depth=11"])

@@ -20,6 +20,7 @@ from scanner.errors import StoreError
 _EVERY_LOGIN = "staff" if sys.platform == "darwin" else "users"
 _WINDOWS_USERS_MAY_MODIFY = "*S-1-5-32-545:(OI)(CI)M"
 _GROUP_MAY_WRITE = 0o2770
+_MOVED_WHEN_SHARED = ("choices.json", "instruments/**/*")
 
 
 def home_folder() -> Path:
@@ -53,9 +54,10 @@ def share_home() -> None:
         if not folder.is_dir():
             folder.mkdir(parents=True)
             open_to_every_login(folder)
-        if _login_folder().is_dir():
-            stores = shutil.ignore_patterns("store", "demo", "locks")
-            shutil.copytree(_login_folder(), folder, ignore=stores, dirs_exist_ok=True)
+        keep_new_files_shared()
+        for name in _MOVED_WHEN_SHARED:
+            for file in filter(Path.is_file, _login_folder().glob(name)):
+                write_whole(folder / file.relative_to(_login_folder()), file.read_bytes())
     except OSError as error:
         raise StoreError(
             f"This login may not make {folder}, where set-up is kept for every login.",

@@ -22,7 +22,8 @@ _RINGS = 2
 _MAX_VIEWS = (2 * _RINGS + 1) ** 2
 _MIN_CELLS_UM2 = 50_000.0
 _UNMOVED_UM = 5.0
-_UNMOVED_DEG = 0.1
+_UNMOVED_DEG = 0.5
+"""A few cells give the turn only roughly, and glass that was put back is always shifted too."""
 
 Point = tuple[float, float]
 Visit = Callable[[float, float], None]

@@ -30,14 +30,6 @@ MAX_STALE_FRAMES = 5
 Outcome = TypeVar("Outcome")
 
 
-class FrozenError(ScanError):
-    def __init__(self) -> None:
-        super().__init__(
-            "The picture stays the same when the stage is told to move.",
-            "Check that the motors turn and carry the slide, and that the camera has not frozen.",
-        )
-
-
 @dataclass(frozen=True)
 class Shot:
     pixels: NDArray[np.uint8]
@@ -122,7 +114,10 @@ class Microscope:
                 log.info("The camera lags by %d frames", stale_frames)
                 self._stale_frames, self.in_doubt = stale_frames, False
                 return
-        raise FrozenError
+        raise ScanError(
+            "The picture stays the same when the stage is told to move.",
+            "Check that the motors turn and carry the slide, and that the camera has not frozen.",
+        )
 
     @contextmanager
     def halting(self) -> Iterator[None]:

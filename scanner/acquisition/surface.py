@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 _WARP_UM = 6.0
 _WARP_LENGTH_UM = 9_000.0
 _MEASURING_ERROR_UM = 0.5
-_REACH_UM = 4_000.0
-"""How far one point vouches for the focus on glass that is as flat as expected."""
+_BEND_RADIUS_UM = 1e6
+"""Glass that is as flat as expected bends no tighter than this."""
 _MIN_REACH_UM = 1_000.0
 
 
@@ -40,12 +40,14 @@ class FocusSurface:
     def __init__(self, survey: Sequence[FocusPoint], depth_of_field_um: float) -> None:
         self.tilt = Tilt(survey)
         self._tolerance_um = depth_of_field_um / 3
+        # A point vouches for the focus until such a bend has left the depth of field.
+        self._reach_um = math.sqrt(2 * _BEND_RADIUS_UM * depth_of_field_um)
         self._places_um = np.empty((0, 2))
         self._warps_um: list[float] = []
         self._reaches_um: list[float] = []
         self._weights = np.empty(0)
         for point in survey:
-            self._add(point, _REACH_UM)
+            self._add(point, self._reach_um)
 
     def z_um(self, x_um: float, y_um: float) -> float:
         warp_um = _covariance(np.array([[x_um, y_um]]), self._places_um) @ self._weights
@@ -55,7 +57,7 @@ class FocusSurface:
         """The further a point lies from the surface, the sooner the next one is wanted."""
         surprise_um = abs(point.z_um - self.z_um(point.x_um, point.y_um))
         trust = math.sqrt(self._tolerance_um / max(surprise_um, self._tolerance_um))
-        self._add(point, max(_REACH_UM * trust, _MIN_REACH_UM))
+        self._add(point, max(self._reach_um * trust, _MIN_REACH_UM))
 
     def is_known_at(self, x_um: float, y_um: float) -> bool:
         return bool((np.hypot(*(self._places_um - (x_um, y_um)).T) < self._reaches_um).any())

@@ -65,8 +65,10 @@ class Survey:
         """Raise if the lamp, the stage or the camera has failed since."""
         self.visit(scope, *self.anchor_um)
         _check_response(scope)
-        sight = Sight.of(_lit_shot(scope), scope.calibration)
-        if self.landmark and self.landmark.agrees_with(sight) is False:
+        self.visit(scope, *self.anchor_um)
+        shot = _lit_shot(scope)
+        agrees = self.landmark and self.landmark.agrees_with(Sight.of(shot, scope.calibration))
+        if agrees is False or not shot.appearance.cover:
             raise SlipError
 
 

@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
-from scanner.acquisition.autofocus import first_plane_um, focus_near
+from scanner.acquisition.autofocus import first_plane_um, focus_anywhere, focus_near
 from scanner.acquisition.edges import Spread
-from scanner.acquisition.microscope import FrozenError, Microscope, Shot
+from scanner.acquisition.microscope import Microscope, Shot
 from scanner.acquisition.surface import FocusPoint
 from scanner.acquisition.survey import SlipError, Survey
 from scanner.acquisition.trail import Sight, Trail
@@ -102,16 +102,13 @@ class Tiler:
 
     def _is_troubled(self, ending: bool) -> bool:
         badly_lit = sum(fault in (Fault.DARK, Fault.SATURATED) for fault in self._recent_faults)
-        long_blank = len(self._trail.blank) >= (2 if ending else _BLANK_IN_A_ROW)
+        long_blank = self._trail.blank_in_a_row >= (2 if ending else _BLANK_IN_A_ROW)
         return self._scope.in_doubt or long_blank or badly_lit == _BADLY_LIT_IN_A_ROW
 
     def _recheck(self) -> None:
         log.info("Checking the lamp, the stage and the camera")
         try:
             self._survey.recheck(self._scope)
-        except FrozenError:
-            self.misplaced = self._trail.blank[1:]
-            raise
         except SlipError:
             self.misplaced = self._trail.unjoined
             raise
@@ -139,6 +136,9 @@ class Tiler:
         assert surface
         scope.move_to(x_um, y_um, first_plane_um(scope, z_um))
         peak_um = focus_near(scope, z_um)
+        shows_cells = scope.latest and not scope.latest.fault and scope.latest.appearance.is_dyed
+        if peak_um is None and exactly and shows_cells:
+            peak_um = focus_anywhere(scope, z_um)
         if peak_um is None:
             scope.move_to(z_um=z_um)
             return _Focusing(tried=True)
@@ -192,6 +192,8 @@ class Tiler:
         fault = picture_fault(shot.pixels, self._scope.calibration.um_per_px, appearance)
         if fault is not Fault.BLURRED or not focusing.tried:
             return fault
-        if focusing.warp_um is None:  # a few shadows that no nearby plane sharpens are dust
-            return None if appearance.cover < SPARSE_COVER else fault
+        if appearance.is_blank:
+            return None
+        if focusing.warp_um is None:  # a few grey shadows that no nearby plane sharpens are dust
+            return None if appearance.cover < SPARSE_COVER and not appearance.is_dyed else fault
         return None if (appearance.sharpness or 0) >= _MIN_SHARPNESS_AT_BEST_FOCUS else fault

@@ -47,8 +47,8 @@ class Trail:
         self._sights: deque[Sight] = deque(maxlen=_REMEMBERED_TILES)
         self.unjoined: list[int] = []
         """Since one last agreed with its neighbours along both axes."""
-        self.blank: list[int] = []
-        """The run of empty ones. All but its first could be one place, seen again and again."""
+        self.blank_in_a_row = 0
+        """They could be one place seen again and again."""
 
     def verdicts(self, sight: Sight) -> list[bool]:
         """One from each neighbour that has something to say."""
@@ -57,7 +57,7 @@ class Trail:
     def add(self, number: int, sight: Sight, joins: int, is_blank: bool) -> None:
         self._sights.append(sight)
         self.unjoined = [*self.unjoined, number] if joins < 2 else []
-        self.blank = [*self.blank, number] if is_blank else []
+        self.blank_in_a_row = self.blank_in_a_row + 1 if is_blank else 0
 
     def confirm(self) -> None:
-        self.unjoined, self.blank = [], []
+        self.unjoined, self.blank_in_a_row = [], 0

@@ -4,10 +4,10 @@ from functools import cached_property
 from typing import Any
 
 import cv2
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from scanner.compiling import kernel
 from scanner.imaging.correction import WHITE
 
 Plane = NDArray[np.float32]
@@ -26,6 +26,9 @@ _FEW_CELLS_COVER = 0.006
 _SHADOW_SHARPNESS = 0.15
 _COLOURLESS_WEIGHT = 0.01
 """Enough to focus a grey picture by, and too little for dust to outweigh a few stained cells."""
+_MIN_HUE = 0.12
+"""Blue differs from green by more than this share of a dye's shade."""
+_MIN_SHADE_UM2 = 1_000.0
 _ALIKE = 0.8
 _NOISY = 1e-5
 """With this much fine contrast from noise alone, no two exposures are equal."""
@@ -56,7 +59,13 @@ class Appearance:
     @cached_property
     def cover(self) -> float:
         """The share of the field that is darker than its background, in focus or not."""
-        return float(np.mean(self.medium < _STAINED * self.brightness))
+        return float(self._shaded.mean())
+
+    @cached_property
+    def is_dyed(self) -> bool:
+        """Whether what covers it has a colour, as cells do and dust does not."""
+        green, blue = self.medium[self._shaded], self._medium_blue[self._shaded]
+        return bool(np.abs(blue - green).sum() > _MIN_HUE * (self.brightness - green).sum())
 
     @property
     def is_blank(self) -> bool:
@@ -74,7 +83,7 @@ class Appearance:
 
         It is mostly that of green against blue, which every dye has and dust lacks.
         """
-        green, blue = _binned(self.medium, 2), _binned(self._passed(channel=2), 2 * _STEP)
+        green, blue = _binned(self.medium, 2), _binned(self._medium_blue, 2)
         energy = _mean_energy(green - blue) + _COLOURLESS_WEIGHT * _mean_energy(green)
         return energy / float(self.medium.mean() + 1e-6) ** 2
 
@@ -86,10 +95,11 @@ class Appearance:
         """
         slope, sharpness = self._edges
         if np.count_nonzero(slope) < _MIN_EDGE_BLOCKS:
-            return 0.0 if self.cover > SPARSE_COVER else None
+            some = self._shaded.sum() * self.medium_um**2 > _MIN_SHADE_UM2
+            return 0.0 if self.cover > SPARSE_COVER or (some and self.is_dyed) else None
         overall = float(np.average(sharpness, weights=slope**2))
         only_shadows = self.cover < _FEW_CELLS_COVER and overall < _SHADOW_SHARPNESS
-        return None if only_shadows else overall
+        return None if only_shadows and not self.is_dyed else overall
 
     def resembles(self, other: "Appearance") -> bool:
         """Whether both show the same cells in the same places, or are one frame twice."""
@@ -113,6 +123,14 @@ class Appearance:
         slope = np.sqrt(medium) / (self.medium_um * max(self.brightness, 0.1))
         sharpness = 1 - medium / np.maximum(fine, medium + 1e-12)
         return np.where(slope > _EDGE_SLOPE_PER_UM, slope, 0), sharpness
+
+    @cached_property
+    def _shaded(self) -> NDArray[np.bool_]:
+        return self.medium < _STAINED * self.brightness
+
+    @cached_property
+    def _medium_blue(self) -> Plane:
+        return _binned(self._passed(channel=2), _STEP)
 
     def _passed(self, channel: int) -> Plane:
         """The share of that light that passes, in fine pixels."""
@@ -145,7 +163,7 @@ def _block_energy(image: Plane, side_px: int) -> Plane:
     return np.asarray(cv2.GaussianBlur(energy, (3, 3), 0.5), np.float32)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _strip_energy(image: Plane, rows: int) -> Plane:
     """The squared steps to the left and upwards, summed down each strip of so many rows."""
     height, width = image.shape

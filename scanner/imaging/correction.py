@@ -3,9 +3,10 @@
 from typing import Any
 
 import cv2
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from scanner.compiling import kernel
 
 WHITE = 235
 """The level of blank glass in a corrected picture. The rest is room for noise and lamp drift."""
@@ -44,7 +45,7 @@ class Correction:
         return pixels
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _correct(counts: NDArray[Any], dark: Map, gain: Map, pixels: NDArray[np.uint8]) -> None:
     last = len(gain) - 1
     for y in range(len(counts)):

@@ -22,6 +22,9 @@ _FULL_CONTRAST = 0.04
 _MIN_CORRELATION = 0.55
 _MIN_EVIDENCE = 12.0
 """Fisher's z of the correlation, times the root of how much both pictures show."""
+_SURE_EVIDENCE = 25.0
+_MIN_FITTED_CORRELATION = 0.88
+"""A few cells on other glass can look alike. Short of sure evidence, the fit must be this close."""
 _MIN_SHIFT_CORRELATION = 0.5
 _SHIFT_SIDE_PX = 512
 _MIN_OVERLAP_PX = 8
@@ -74,8 +77,9 @@ def locate(view: Ground, ground: Ground) -> Transform | None:
         evidence = np.arctanh(np.clip(correlation, 0, 0.95)) * np.sqrt(shown)
         _, best, _, (x_px, y_px) = cv2.minMaxLoc(evidence * (correlation > _MIN_CORRELATION))
         if best > _MIN_EVIDENCE:
-            onto = _refined(view, ground, turn.shifted(x_px, y_px))
-            return view.placement.inverse().then(onto).then(ground.placement)
+            onto, fit = _refined(view, ground, turn.shifted(x_px, y_px))
+            if best > _SURE_EVIDENCE or fit > _MIN_FITTED_CORRELATION:
+                return view.placement.inverse().then(onto).then(ground.placement)
     return None
 
 
@@ -124,18 +128,18 @@ def overlaps_agree(
     return bool(fit.max() >= _MIN_SHIFT_CORRELATION)
 
 
-def _refined(view: Ground, ground: Ground, onto: Transform) -> Transform:
-    """To a fraction of a pixel and of a degree. If that fails, the rough match stands."""
+def _refined(view: Ground, ground: Ground, onto: Transform) -> tuple[Transform, float]:
+    """To a fraction of a pixel and of a degree, with the correlation there."""
     start = np.array(onto, np.float32).reshape(2, 3)
     criteria = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-5)
     mask = ground.seen.astype(np.uint8)
     try:
-        _, warp = cv2.findTransformECC(
+        fit, warp = cv2.findTransformECC(
             view.pattern, ground.pattern, start, cv2.MOTION_EUCLIDEAN, criteria, mask, 3
         )
     except cv2.error:
-        return onto
-    return Transform(*warp.ravel().tolist())
+        return onto, 0.0
+    return Transform(*warp.ravel().tolist()), fit
 
 
 def _shrunk(picture: Picture, factor: float) -> tuple[Plane, Transform]:

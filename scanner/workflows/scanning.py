@@ -57,7 +57,7 @@ def scan_slide(
         )
     recipe = Recipe.load(profile.analysis)
     with attended(store, "scan"), open_station(profile, barcode, instrument, stop) as station:
-        _log_instrument(station, profile)
+        _log_start(barcode, station, profile)
         calibration = station.scope.calibration
         recipe.check_scale(calibration.um_per_px)
         _check_fit(store, station, _layout(station, profile, Transform()).plan(), recipe)
@@ -105,7 +105,7 @@ def resume_scan(
     if not missing and not scan.problem:
         return _finish_screening(store, scan, recipe, stop, progress)
     with attended(store, "resume"), open_station(profile, barcode, instrument, stop) as station:
-        _log_instrument(station, profile)
+        _log_start(barcode, station, profile)
         _check_same_optics(station, scan)
         _check_fit(store, station, missing, recipe)
         seen = survey(station.scope, scanned_area(scan), station.focus_um, progress)
@@ -225,8 +225,9 @@ def _is_lossless(recipe: Recipe) -> bool:
     return recipe.settings.stain is Stain.FEULGEN
 
 
-def _log_instrument(station: Station, profile: Profile) -> None:
+def _log_start(barcode: str, station: Station, profile: Profile) -> None:
     stage = station.scope.stage
+    log.info("Slide %r", barcode)
     log.info("Profile: %s", profile.model_dump_json())
     log.info("Stage: %s, %s", stage.description, stage.limits)
     log.info("Calibration: %s", station.scope.calibration.record())

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from scanner.geometry import Transform
-from scanner.imaging.codec import encode, suffix_of
+from scanner.imaging.codec import encode, encode_as_tiff, suffix_of
 from scanner.imaging.faults import explaining_image_faults
 from scanner.imaging.previews import thumbnail
 from scanner.imaging.samples import Pixels
@@ -44,7 +44,7 @@ class FieldReader:
                 pixels = self.raster.read(box)
             elif (pixels := _unless_empty(self.raster, box, placement.scale)) is None:
                 return None
-        encoded = encode(pixels, self.lossless)
+        encoded = encode_as_tiff(pixels) if self.lossless else encode(pixels)
         return Take(site_number, *encoded, *box[2:], placement, thumbnail=thumbnail(pixels))
 
 

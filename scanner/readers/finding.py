@@ -11,14 +11,15 @@ from natsort import natsort_keygen, ns
 from scanner.errors import ImageError, InputError
 from scanner.imaging.codec import suffix_of
 
-PLAIN_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".btf", ".tf8")
-WHOLE_SLIDE_SUFFIXES = (".svs", ".ndpi", ".scn", ".mrxs", ".bif", ".svslide", ".dcm")
+_PLAIN_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp")
+_TIFF_SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".svs")
+OPENSLIDE_SUFFIXES = (".ndpi", ".scn", ".mrxs", ".bif", ".svslide", ".dcm")
 # Named as unreadable: passing over one of these would make the slide quietly smaller.
 _FOREIGN_SUFFIXES = (
     *(".czi", ".nd2", ".lif", ".vsi", ".oir", ".isyntax", ".kfb", ".sdpc"),
     *(".jp2", ".jxl", ".webp", ".heic", ".avif", ".gif", ".ppm", ".pgm", ".dng"),
 )
-_IMAGE_SUFFIXES = PLAIN_SUFFIXES + WHOLE_SLIDE_SUFFIXES + _FOREIGN_SUFFIXES
+_IMAGE_SUFFIXES = _PLAIN_SUFFIXES + _TIFF_SUFFIXES + OPENSLIDE_SUFFIXES + _FOREIGN_SUFFIXES
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 MAX_FILES = 50_000

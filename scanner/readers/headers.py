@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scanner.imaging.codec import open_header, size_if_12_bit_jpeg, suffix_of
 from scanner.imaging.faults import damaged, explaining_image_faults, stack_error
-from scanner.readers.finding import WHOLE_SLIDE_SUFFIXES
+from scanner.readers.finding import OPENSLIDE_SUFFIXES
 from scanner.readers.micromanager import Sidecars
 from scanner.readers.sources import (
     DecodedRaster,
@@ -37,7 +37,7 @@ class Headers:
         return sources
 
     def _read(self, path: Path) -> list[Source]:
-        if path.suffix.lower() not in WHOLE_SLIDE_SUFFIXES:
+        if path.suffix.lower() not in OPENSLIDE_SUFFIXES:
             with path.open("rb") as stream:
                 suffix = suffix_of(stream.read(4))
             if suffix != ".tif":

@@ -91,12 +91,14 @@ class _Plane:
         if self._mapped:
             return page_pixels(self.page, self._uncompressed(left, top, right, bottom), bits)
         shape = (bottom - top, right - left, self.page.samplesperpixel)
-        samples = np.full(shape, 2**self.page.bitspersample - 1, self.page.dtype)
+        samples = np.empty(shape, self.page.dtype)
         for row, column in self._segments_in(box):
-            if (segment := self._cached_segment(row, column)) is not None:
-                y, x = row * self._height_px - top, column * self._width_px - left
-                part = segment[max(0, -y) : shape[0] - y, max(0, -x) : shape[1] - x]
-                samples[max(0, y) :, max(0, x) :][: len(part), : part.shape[1]] = part
+            y, x = row * self._height_px - top, column * self._width_px - left
+            part = samples[max(0, y) : y + self._height_px, max(0, x) : x + self._width_px]
+            if (segment := self._cached_segment(row, column)) is None:
+                part[:] = 2**self.page.bitspersample - 1
+            else:
+                part[:] = segment[max(0, -y) :, max(0, -x) :][: len(part), : part.shape[1]]
         return page_pixels(self.page, samples, bits)
 
     def is_filler(self, box: Box) -> bool:

@@ -22,6 +22,8 @@ from scanner.vocabulary import SIMULATED_NOTICE
 MAX_PAGES = 10_000
 
 _NOT_CELLS = re.compile(r"\b(label|macro|overview|thumbnail|preview)\b", re.IGNORECASE)
+_APERIO_SIZE = re.compile(r"\|\s*MPP\s*=\s*(\d*[.,]?\d+)")
+_APERIO_JPEG_2000 = (COMPRESSION.APERIO_JP2000_YCBC, COMPRESSION.APERIO_JP2000_RGB)
 _LOSSY = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _UNITS = {
     RESUNIT.INCH: "inch",
@@ -43,9 +45,14 @@ def tiff_sources(path: Path, sidecars: Sidecars) -> list[Source]:
     with TiffFile(path) as tiff:
         file = _File(path, tiff, _pages(tiff))
         first = file.pages[0]
-        by_scanner = first.is_svs or first.is_philips or first.is_scn or first.is_bif
-        if first.is_ndpi or (by_scanner and any(page.is_tiled for page in file.pages)):
+        by_scanner = first.is_ndpi or first.is_philips or first.is_scn or first.is_bif
+        if by_scanner or first.compression in _APERIO_JPEG_2000:
             return []
+        # An ordinary pyramid, which OpenSlide takes four times as long to read.
+        if first.description.startswith("Aperio"):
+            stated = _APERIO_SIZE.search(first.description)
+            size_um = believable_size(float(stated[1].replace(",", ".")), None) if stated else None
+            return [_source(file, OmeImage("", [0], size_um, None))]
         if first.is_micromanager:
             return _tagged_frames(file, sidecars)
         sources = [_source(file, image) for image in _images(file)]
@@ -132,14 +139,13 @@ def _source(file: _File, image: OmeImage, bits: int | None = None) -> Source:
         for key in level:
             check_page(page_at(file.tiff, key))
     check_band(page)
-    alone = all(_is_level(other, page) for other in file.pages[1:])
     return Source(
         file.path,
         page.imagewidth,
         page.imagelength,
         partial(TiffRaster, file.path, levels, bits),
         um_per_px=image.um_per_px or _tagged_size_um(file.tiff, page),
-        is_whole_file=image.pages == [0] and alone,
+        is_whole_file=len(file.pages) == 1,
         lossy=page.compression in _LOSSY,
         stage_um=image.stage_um,
         simulated=SIMULATED_NOTICE in page.description,

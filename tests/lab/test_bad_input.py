@@ -46,6 +46,7 @@ BAD_FILES = {
     **{f"cut.{ending}": (cut_off, "cut off") for ending in ("jpg", "png", "bmp", "tif")},
     "cut tiles.tif": (lambda name: cut_off(name, tiled), "cut off"),
     "cut.svs": (lambda name: cut_off(name, lambda n: tiled(n, description="Aperio")), "cut off"),
+    "cut.ndpi": (lambda name: cut_off(name, tiled), "cut off"),
     "empty.jpg": (lambda name: Path(name).touch(), "empty"),
     "text.png": (lambda name: Path(name).write_text("404 not found"), "not a JPEG, PNG"),
     "other.webp": (save, "not a JPEG, PNG"),

@@ -5,9 +5,11 @@ import tracemalloc
 from itertools import product
 
 import numpy as np
+import openslide
 import pytest
 import tifffile
 
+from scanner.imaging.codec import decode
 from tests.lab.drawing import (
     OME_SCALE,
     PER_CM,
@@ -33,6 +35,7 @@ def pyramid(path, pixels, first, **options):
 APERIO = {"description": "Aperio Image Library|MPP = 0.55", "metadata": None}
 WHOLE_SLIDES = {
     "a.svs": lambda path, rgb: pyramid(path, rgb, APERIO, compression="jpeg"),
+    "jpeg 2000.svs": lambda path, rgb: pyramid(path, rgb, APERIO, compression=33005),
     "a.ome.tif": lambda path, rgb: pyramid(path, rgb, {"subifds": 1, "metadata": OME_SCALE}),
     "generic.tif": lambda path, rgb: pyramid(path, rgb, PER_CM, compression="zlib"),
     "strips.tif": lambda path, rgb: tifffile.imwrite(path, rgb, compression="lzw", **PER_CM),
@@ -52,6 +55,20 @@ def test_a_whole_slide_is_cut_up_without_its_empty_glass(name, tmp_path, analyze
     assert {cell["image"] for cell in cells} == {name}
     (slide,) = listing("slides")
     assert slide["tiles_done"] == slide["tiles_planned"] == 3
+
+
+def test_an_aperio_file_reads_as_openslide_reads_it_and_its_label_is_not_kept(analyze, store):
+    with tifffile.TiffWriter("a.svs") as file:
+        as_scanned = {"compression": "jpeg", "compressionargs": {"outcolorspace": "rgb"}}
+        file.write(field(), tile=(80, 80), photometric="rgb", **as_scanned, **APERIO)
+        file.write(field(1, 90, 90), description="Aperio\nlabel Doe, Jane", metadata=None)
+    analyze("a.svs")
+    (stored,) = (file.read_bytes() for file in store.folder.glob("tiles/*/*"))
+    with openslide.OpenSlide("a.svs") as slide:
+        assert np.array_equal(
+            decode(stored), slide.read_region((0, 0), 0, (300, 220)).convert("RGB")
+        )
+    assert b"Doe" not in stored
 
 
 def test_noisy_glass_is_skipped_but_one_pale_nucleus_keeps_its_tile(analyze, listing):

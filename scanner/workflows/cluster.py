@@ -48,6 +48,7 @@ class Cluster:
 
     def __init__(self, address: str, tls: Tls | None = None) -> None:
         self.address = checked_address(address, encrypted=tls is not None)
+        self._plugin_names: list[tuple[Recipe, str]] = []
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each fault is told once
         try:
             self._client = Client(
@@ -66,15 +67,19 @@ class Cluster:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        for _, name in self._plugin_names:
+            if self._client.status == "running":
+                with suppress(ValueError, OSError):
+                    self._client.unregister_worker_plugin(name)
         self._client.close()
 
     @contextmanager
     def screening_with(self, recipe: Recipe) -> Iterator[tuple[Executor, int]]:
         """An executor for that recipe's tiles, and how many it can screen at once."""
-        name = f"papscan-recipe-{uuid.uuid4().hex}"
         try:
-            self._install(name, recipe)
-            yield _RecipeExecutor(self._client, name), sum(self._client.nthreads().values()) or 1
+            self._await_a_worker()
+            executor = _RecipeExecutor(self._client, self._plugin_name(recipe))
+            yield executor, sum(self._client.nthreads().values()) or 1
         except Exception as error:
             if isinstance(error, CancelledError) or self._client.status != "running":
                 raise ClusterError(
@@ -82,22 +87,27 @@ class Cluster:
                     "Start it again, and repeat the command.",
                 ) from error
             raise
-        finally:
-            if self._client.status == "running":
-                with suppress(ValueError, OSError):
-                    self._client.unregister_worker_plugin(name)
 
-    def _install(self, name: str, recipe: Recipe) -> None:
+    def _await_a_worker(self) -> None:
         try:
             self._client.wait_for_workers(1, timeout=_FIRST_WORKER_S)
         except TimeoutError as error:
             raise ClusterError(
                 f"The scheduler at {self.address} has no workers.", "Start some with `dask worker`."
             ) from error
+
+    def _plugin_name(self, recipe: Recipe) -> str:
+        """Sending a recipe loads its networks on every worker, so it is done only once."""
+        for sent, name in self._plugin_names:
+            if sent == recipe:
+                return name
+        name = f"papscan-recipe-{uuid.uuid4().hex}"
+        self._plugin_names.append((recipe, name))
         try:
             self._client.register_plugin(_RecipeHolder(recipe, version("papscan")), name=name)
         except (ImportError, AttributeError) as error:
             raise _version_error(f"The cluster cannot load papscan ({error}).") from error
+        return name
 
 
 def checked_address(address: str, encrypted: bool) -> str:

@@ -4,7 +4,7 @@ import math
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from scanner.imaging.mosaic import Mosaic
 from scanner.imaging.previews import for_screen
@@ -16,6 +16,8 @@ from scanner.store.places import Layout
 TILE_PX = 256
 
 _SLIDES_KEPT_OPEN = 6
+_COARSE_LEVELS = 4
+"""Their few tiles are kept, since each is drawn from dozens of stored ones."""
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,17 @@ class View:
     version: Hashable
     mosaic: Mosaic
     layout: Layout
+    _coarse: dict[tuple[int, int, int], bytes] = field(default_factory=dict)
 
     def tile(self, level: int, column: int, row: int) -> bytes:
         """A JPEG. Level 0 has every pixel, and each next level half as many across."""
+        if jpeg := self._coarse.get((level, column, row)):
+            return jpeg
         box = (column * TILE_PX, row * TILE_PX, TILE_PX, TILE_PX)
-        return for_screen(self.mosaic.region(*box, 2**level))
+        jpeg = for_screen(self.mosaic.region(*box, 2**level))
+        if level >= self.levels - _COARSE_LEVELS and max(column, row) < 2**_COARSE_LEVELS:
+            self._coarse[level, column, row] = jpeg
+        return jpeg
 
     @property
     def levels(self) -> int:

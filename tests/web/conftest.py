@@ -76,7 +76,7 @@ def profile(tiny_profile):
 
 @pytest.fixture(scope="session")
 def furnished(tmp_path_factory, profile):
-    """Slide 1, SIM, is simulated. 2, P1, is complete, and 3, P2, is the same patient's and scant."""
+    """Slide 1, SIM, is simulated. Slides 2 and 3 are one patient's: P1 complete, P2 scant."""
     folder = tmp_path_factory.mktemp("furnished")
     with pytest.MonkeyPatch.context() as patch, Store(folder) as store:
         patch.setenv("PAPSCAN_HOME", str(tmp_path_factory.mktemp("home")))

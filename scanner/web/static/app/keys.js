@@ -34,7 +34,7 @@ export function showKeys() {
   tell("Keys", h("div.key-sheet", [...others, everywhere].map(section)));
 }
 
-/** The character first, then the key's place, which serves Cyrillic and AZERTY keyboards too. */
+/** The character first, then the key's place, which serves keyboards of other scripts. */
 function namesOf(event) {
   const { key, code } = event;
   const isSign = key.length === 1 && !/\p{L}/u.test(key);

@@ -2,9 +2,11 @@
 
 import { Refusal } from "/open/api.js";
 
+export const pause = (ms) => new Promise((wake) => setTimeout(wake, ms));
+
 /** Run `work` after each pause until `signal` aborts. A refusal goes to `refused`, and it goes on. */
 export async function every(pauseMs, signal, work, refused = () => {}) {
-  while (await new Promise((wake) => setTimeout(() => wake(!signal.aborted), pauseMs))) {
+  while (await pause(pauseMs).then(() => !signal.aborted)) {
     await work().catch((error) => (error instanceof Refusal ? refused(error) : reportError(error)));
   }
 }

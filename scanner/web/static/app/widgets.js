@@ -43,7 +43,13 @@ function openDialog(title, ...content) {
 }
 
 export function button(label, key, onclick, attributes = {}) {
-  return h("button", { type: "button", onclick, ...attributes }, label, key && h("kbd", key));
+  const hint = key && h("kbd", { "aria-hidden": "true" }, key);
+  return h(
+    "button",
+    { type: "button", onclick, "aria-keyshortcuts": key, ...attributes },
+    label,
+    hint,
+  );
 }
 
 export const chip = (text, tone = "plain") => h(`span.chip.${tone}`, text);

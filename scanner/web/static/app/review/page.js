@@ -129,7 +129,7 @@ export async function reviewPage({ me, id, query, signal, reload }) {
     [VERDICT_KEYS, "Abnormal, benign, not a cell, unsure", judgeAs],
     [grades.map((_, n) => `${n + 1}`), `Abnormal: ${grades.join(", ")}`, gradeAs],
     [["Z", "Ctrl+Z"], "Undo", undo],
-    [["Delete"], "Withdraw your verdict", () => judge(null)],
+    [["Delete", "Backspace"], "Withdraw your verdict", () => judge(null)],
     [["Enter"], "Show the cell in context", showInContext],
     [["L"], "Show more cells", () => gallery.more()],
     [["T"], "Top cells, clumps or judged cells", () => gallery.nextTab()],

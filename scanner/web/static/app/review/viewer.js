@@ -10,7 +10,7 @@ import { Overview, scaleBar } from "./orientation.js";
 import { Stitched } from "./stitched.js";
 
 const CONTEXT_UM_PER_PX = 0.45;
-const CLOSE_UP_UM_PER_PX = 1.2;
+const CLOSE_UP_UM_PER_PX = 0.7;
 const NUDGE_PX = 8;
 const MARKING_HINT = "Bring the nucleus under the cross, by a click or the arrows. Then judge it.";
 const AT_ONCE = { animate: false };

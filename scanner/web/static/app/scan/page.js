@@ -5,18 +5,21 @@ import { fill, h } from "/open/dom.js";
 import { field, form } from "/open/forms.js";
 import { caseFacts, editCase } from "../case-form.js";
 import { bindKeys } from "../keys.js";
-import { every, newestOnly } from "../timing.js";
+import { every, newestOnly, pause } from "../timing.js";
 import { ask, button, statusChips, typed } from "../widgets.js";
 import { describeJob } from "./job.js";
 import { liveView } from "./live.js";
 import { ScanMap } from "./map.js";
 
-const POLL_MS = 500;
+const POLL_MS = 700;
+const READER_DONE_MS = 200;
 
 export async function scanPage({ signal }) {
   let state = await get("/instrument");
   /** What the store has under the barcode in the box, once that has been looked up. */
   let filed = null;
+  /** Whether a job is under way, or was started here and has not been seen to end. */
+  let isWatching = Boolean(state.job?.running);
 
   const barcode = field("Barcode", "barcode", { required: true, autofocus: true, oninput: forget });
   const retake = field("Good tiles to retake (or click them on the map)", "retake", {
@@ -34,16 +37,9 @@ export async function scanPage({ signal }) {
   const map = new ScanMap(toggleRetake);
   const live = liveView(signal, () => state.job?.running, calibrate);
 
-  const lookUp = newestOnly(
-    () => post("/slides/look-up", { barcode: barcode.control.value }),
-    (found) => {
-      filed = found;
-      draw();
-      if (!state.job?.running) map.show(found.scans[0]?.id);
-    },
-  );
+  const poll = newestOnly(() => get("/instrument"), follow);
   const order = form(
-    () => lookUp().then(() => (scan.hidden ? resume : scan).focus()),
+    offerStart,
     barcode,
     slide,
     retake,
@@ -51,9 +47,27 @@ export async function scanPage({ signal }) {
     h("button", { hidden: true }),
   );
 
+  async function lookUp() {
+    const asked = barcode.control.value;
+    const found = await post("/slides/look-up", { barcode: asked });
+    if (asked !== barcode.control.value) return;
+    filed = found;
+    fill(slide, describeSlide(filed, lookUp));
+    draw();
+    if (!state.job?.running) map.show(found.scans[0]?.id);
+  }
+
+  /** A reader may end its barcode with two Enters, and the second must not start the stage. */
+  async function offerStart() {
+    await Promise.all([lookUp(), pause(READER_DONE_MS)]);
+    if (filed) (scan.hidden ? resume : scan).focus();
+  }
+
   function forget() {
     filed = null;
+    fill(slide);
     retake.control.value = "";
+    map.choose([]);
     draw();
   }
 
@@ -72,59 +86,63 @@ export async function scanPage({ signal }) {
   async function start(mode) {
     if (!order.reportValidity()) return;
     if (!filed) await lookUp();
+    if (!filed) return;
     if (mode === "scan" && filed.scans.length) return resume.focus();
     const again = mode === "resume" ? tilesToRetake() : [];
     await post("/instrument/scan", { barcode: filed.slide, mode, retake: again });
     retake.control.value = "";
     map.choose([]);
-    await poll(true);
+    await watch();
   }
 
   function calibrate() {
-    const submit = () => post("/instrument/calibrate").then(() => poll(true));
+    const submit = () => post("/instrument/calibrate").then(watch);
     const advice =
       "Put any stained slide on the stage. The stage will move, and the result replaces the last calibration.";
     ask("Calibrate the instrument", "Calibrate", submit, h("p", advice));
   }
 
-  /** A short job may begin and end between two polls, so its start is passed in. */
-  async function poll(justStarted = false) {
-    const before = state;
-    state = await get("/instrument");
-    const { running, slide: scanned, scan: scanId } = state.job ?? {};
-    const wasRunning = justStarted || before.job?.running;
-    if (!wasRunning && JSON.stringify(state) === JSON.stringify(before)) return;
+  function follow(next) {
+    const { running, slide: scanned, scan: scanId } = next.job ?? {};
+    if (!isWatching && JSON.stringify(next) === JSON.stringify(state)) return;
+    const hasEnded = isWatching && !running;
+    [state, isWatching] = [next, Boolean(running)];
     draw();
-    if (scanned) await map.show(scanId);
-    if (wasRunning && !running && scanned) await finish(scanned);
+    if (!scanned) return;
+    if (running) map.show(scanId);
+    if (hasEnded || (running && barcode.control.value.trim() !== scanned)) showScanned(scanned);
   }
 
-  /** The next barcode replaces this one. */
-  async function finish(scanned) {
+  /** It is selected, so that the next barcode replaces it. */
+  async function showScanned(scanned) {
     barcode.control.value = scanned;
+    forget();
     await lookUp();
     barcode.control.select();
+  }
+
+  function watch() {
+    isWatching = true;
+    return poll();
   }
 
   function draw() {
     const running = Boolean(state.job?.running);
     const known = Boolean(filed?.scans.length);
-    if (running && state.job.slide) barcode.control.value = state.job.slide;
     barcode.control.disabled = running;
     scan.hidden = running || known;
     resume.hidden = rescan.hidden = retake.hidden = running || !known;
     stop.hidden = !running;
     stop.disabled = Boolean(state.job?.stopping);
     live.refresh();
-    if (slide.filed !== filed) fill(slide, filed && describeSlide(filed, lookUp));
-    slide.filed = filed;
     fill(job, describeJob(state.job));
   }
 
+  follow(state);
   draw();
   map.show(state.job?.scan);
   every(POLL_MS, signal, poll, (refusal) => {
-    state = { job: state.job };
+    state = { job: state.job }; // so that the next answer differs, and is drawn
     fill(job, h("p.problem", refusal.message));
   });
   bindKeys(signal, "Scan", [

@@ -2,7 +2,7 @@
 
 import importlib
 import os
-import platform
+import subprocess
 import sys
 import tempfile
 
@@ -15,15 +15,23 @@ NAMES = (
 def main(names: list[str]) -> None:
     if unknown := set(names) - set(NAMES):
         sys.exit(f"There is no benchmark '{unknown.pop()}'. Choose from: {', '.join(NAMES)}.")
-    print(f"{os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}")
-    for name in names or NAMES:
-        print(f"\n### {name}\n\n| What | Measured | Beside it | Target |\n|---|---|---|---|")
+    if len(names) == 1:
+        return _print_table(names[0])
+    # A process each, since a child's peak memory counts from its parent's.
+    runs = [subprocess.run([sys.executable, "-m", "benchmarks", name]) for name in names or NAMES]
+    sys.exit(any(run.returncode for run in runs))
+
+
+def _print_table(name: str) -> None:
+    print(
+        f"\n### {name}\n\n| What | Measured | Beside it | Target |\n|---|---|---|---|", flush=True
+    )
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["PAPSCAN_HOME"] = home
+        os.environ.pop("PAPSCAN_STORE", None)
         for row in importlib.import_module(f"benchmarks.{name}").measure():
             print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["PAPSCAN_HOME"] = home
-        os.environ.pop("PAPSCAN_STORE", None)
-        main(sys.argv[1:])
+    main(sys.argv[1:])

@@ -24,6 +24,8 @@ _TOPICS = (
     "reanalyze",
     "truth",
     "dna",
+    "models",
+    "published",
 )
 
 app = typer.Typer(

@@ -1,20 +1,16 @@
 """One cell's picture into nucleus, cytoplasm and background, after Chankong et al. (2014)."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import binary_fill_holes
 
 from scanner.segmentation.cmeans import (
     CELL_SHARE,
     NUCLEUS_SHARE,
     Clustering,
     fuzzy_centres,
-    hard_centres,
     patches,
     patches_below,
 )
@@ -38,16 +34,33 @@ class CellMasks(NamedTuple):
     """The whole cell, with its nucleus."""
 
 
-def by_patches(rgb: NDArray[np.uint8], clustering: Clustering = fuzzy_centres) -> CellMasks:
-    """Over-cluster the grey levels, and merge the patches by two thresholds on their centres."""
-    grey = _smooth_grey(rgb)
-    centres = clustering(grey)
-    patch = patches(grey, centres)
-    # Where smoothing leaves no nucleus the paper is silent; we admit the next patch.
-    counts = range(patches_below(NUCLEUS_SHARE, centres), patch.max() + 1)
-    nuclei = (_central_object(patch < count) for count in counts)
-    nucleus = next(filter(np.any, nuclei), np.zeros(grey.shape, bool))
-    return _masks(nucleus, _central_object(patch < patches_below(CELL_SHARE, centres)))
+class Patched:
+    """A picture's grey levels, over-clustered into patches that two thresholds then merge.
+
+    Each threshold is a share of the mean of the patches' centres.
+    """
+
+    def __init__(self, rgb: NDArray[np.uint8], clustering: Clustering = fuzzy_centres) -> None:
+        grey = _smooth_grey(rgb)
+        self._centres = clustering(grey)
+        self._patch = patches(grey, self._centres)
+        self._objects: dict[int, Mask] = {}
+
+    def masks(self, nucleus: float = NUCLEUS_SHARE, cell: float = CELL_SHARE) -> CellMasks:
+        # The paper is silent on both: the brightest patch is always background, and where
+        # smoothing leaves no nucleus the next patch is admitted.
+        brightest = int(self._patch.max())
+        counts = range(patches_below(nucleus, self._centres), brightest)
+        nuclei = filter(np.any, map(self._darkest, counts))
+        return _masks(
+            next(nuclei, self._darkest(min(counts.start, brightest))),
+            self._darkest(min(patches_below(cell, self._centres), brightest)),
+        )
+
+    def _darkest(self, count: int) -> Mask:
+        if count not in self._objects:
+            self._objects[count] = _central_object(self._patch < count)
+        return self._objects[count]
 
 
 def by_watershed(rgb: NDArray[np.uint8]) -> CellMasks:
@@ -63,13 +76,6 @@ def by_watershed(rgb: NDArray[np.uint8]) -> CellMasks:
     return _masks(_central_object(basins == 1), _central_object(basins != 3))
 
 
-CELL_SEGMENTERS: dict[str, Callable[[NDArray[np.uint8]], CellMasks]] = {
-    "fcm": by_patches,
-    "hcm": partial(by_patches, clustering=hard_centres),
-    "watershed": by_watershed,
-}
-
-
 def _smooth_grey(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.asarray(cv2.medianBlur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), _MEDIAN_PX))
 
@@ -81,7 +87,9 @@ def _masks(nucleus: Mask, cell: Mask) -> CellMasks:
 def _central_object(mask: Mask) -> Mask:
     """Fill holes, open and close; then keep the object whose centroid is nearest the middle."""
     margin = _RADIUS_PX + 1
-    solid = np.pad(binary_fill_holes(mask), margin).view(np.uint8)
+    solid = np.pad(mask, margin).view(np.uint8)
+    outlines = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    cv2.drawContours(solid, outlines, -1, 1, cv2.FILLED)
     for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
         solid = cv2.morphologyEx(solid, operation, disc(_RADIUS_PX))
     count, labels, _, centroids = cv2.connectedComponentsWithStats(solid)

@@ -21,7 +21,7 @@ def against_surroundings(pixels: NDArray[np.uint8], um_per_px: float) -> NDArray
     The papers cluster one cell, or a few. On a tile a nucleus in pale cytoplasm is lighter than
     folded cytoplasm elsewhere, so no single set of clusters fits until that is evened out.
     """
-    smooth = cv2.medianBlur(pixels, _odd_px(_MEDIAN_UM, um_per_px))
+    smooth = np.maximum(cv2.medianBlur(pixels, _odd_px(_MEDIAN_UM, um_per_px)), 1)
     window = _odd_px(_CELL_UM, um_per_px)
     return np.asarray(cv2.divide(smooth, cv2.blur(smooth, (window, window)), scale=SURROUND))
 

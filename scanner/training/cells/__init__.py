@@ -1,0 +1,1 @@
+"""Classifiers of single cells: their labelled pictures, their fitting and their scoring."""

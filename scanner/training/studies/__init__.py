@@ -1,0 +1,1 @@
+"""The papers' experiments. Each module has `run(setup, progress)`, which gives its findings."""

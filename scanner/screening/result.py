@@ -27,3 +27,7 @@ class Screening:
     """From 0 to 1, the most abnormal highest."""
     evidence: dict[str, float]
     """Figures about the tile as a whole, which the slide's summary weighs."""
+
+    @property
+    def xy_px(self) -> NDArray[np.floating]:
+        return np.column_stack([self.x_px, self.y_px])

@@ -6,10 +6,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scanner.screening.familiarity import why_unfamiliar
 from scanner.screening.recipe import Recipe
 from scanner.summary.records import Cells, ScreenedTile
+from scanner.vocabulary import KINDS, Kind
 
 GALLERY_SIZE = 30
+SUSPICIOUS_PRIORITY = 0.5
+
+_CLUSTER_UM = 80.0
+_MOST_OF_A_CLUSTER = 3
+_GALLERY_CANDIDATES = 2000
+
+# On normal slides, this share of objects reaches the flag threshold, and the share falls by a
+# factor of e with each further step of log-odds.
+_FALSE_FLAG_SHARE = 3e-4
+_TAIL_LOG_ODDS = 0.7
+_SUSPICIOUS_CHANCE = 0.05
+_FEWEST_OBJECTS = 50
+
+_SQUARE_UM = 50.0
+"""About as wide as a squamous cell."""
+_OBSCURING_LEUKOCYTES = 10
+"""With their cytoplasm, these cover about half of a square."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +45,69 @@ class Triage:
 def triage(
     cells: Cells, positions_um: NDArray[np.float64], tiles: list[ScreenedTile], recipe: Recipe
 ) -> Triage:
-    worst = np.argsort(-cells["score"], kind="stable")[:GALLERY_SIZE]
-    priority = float(cells["score"][worst[:5]].mean()) if len(worst) else 0.0
-    return Triage(cells["score"] >= recipe.flag_threshold, priority, worst)
+    obscured = _obscured_share(cells["kind"], positions_um)
+    return Triage(
+        is_flagged=cells["score"] >= recipe.flag_threshold,
+        priority=priority(cells["score"], recipe.flag_threshold),
+        gallery=gallery(cells["score"], positions_um),
+        unfamiliar=why_unfamiliar([tile.evidence for tile in tiles]),
+        notes=_inflammation_notes(obscured),
+        details={"obscured_share": obscured},
+    )
+
+
+def priority(scores: NDArray, flag_threshold: float) -> float:
+    """How unlikely a normal slide of this size is to have such top scores; 0.5 is suspicious.
+
+    This is Simes's test: for each k, the objects that a normal slide would have at or above the
+    k-th score, over k. More cells of the same sort raise both alike, so size alone earns nothing.
+    """
+    if not len(scores):
+        return 0.0
+    excess = _log_odds(np.sort(scores)[::-1]) - _log_odds(flag_threshold)
+    by_chance = (
+        max(len(scores), _FEWEST_OBJECTS) * _FALSE_FLAG_SHARE * np.exp(-excess / _TAIL_LOG_ODDS)
+    )
+    chance = (by_chance / np.arange(1, len(scores) + 1)).min()
+    return float(1 / (1 + np.sqrt(chance / _SUSPICIOUS_CHANCE)))
+
+
+def gallery(scores: NDArray, positions_um: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The highest scores, in order, but only a few from any one cluster while others wait."""
+    ranked = np.argsort(-scores, kind="stable")[:_GALLERY_CANDIDATES]
+    ranked_um = positions_um[ranked]
+    chosen, neighbours_chosen = np.zeros(len(ranked), bool), np.zeros(len(ranked), int)
+    for _ in range(min(GALLERY_SIZE, len(ranked))):
+        waiting = ~chosen & (neighbours_chosen < _MOST_OF_A_CLUSTER)
+        best = np.argmax(waiting if waiting.any() else ~chosen)
+        chosen[best] = True
+        neighbours_chosen += np.hypot(*(ranked_um - ranked_um[best]).T) < _CLUSTER_UM
+    return ranked[chosen]
+
+
+def _log_odds(score: NDArray | float) -> NDArray:
+    chance = np.clip(score, 1e-9, 1 - 1e-9)
+    return np.log(chance / (1 - chance))
+
+
+def _obscured_share(kind: NDArray, positions_um: NDArray[np.float64]) -> float:
+    """Of the cell-sized squares that do or could hold a cell, the share crowded with leukocytes.
+
+    A hidden nucleus is never found, so each crowded square is taken to hide one.
+    """
+    square = (positions_um // _SQUARE_UM) @ (1, 1j)
+    leukocyte = np.isin(kind, [KINDS.index(Kind.LYMPHOCYTE), KINDS.index(Kind.NEUTROPHIL)])
+    squares, leukocytes = np.unique(square[leukocyte], return_counts=True)
+    crowded = squares[leukocytes >= _OBSCURING_LEUKOCYTES]
+    occupied = np.union1d(crowded, square[kind == KINDS.index(Kind.EPITHELIAL)])
+    return len(crowded) / max(len(occupied), 1)
+
+
+def _inflammation_notes(obscured: float) -> list[str]:
+    if obscured < 0.5:
+        return []
+    grade = "over 75% unsatisfactory" if obscured > 0.75 else "50% to 75% partly obscured"
+    return [
+        f"Inflammation hides an estimated {obscured:.0%} of the cells. "
+        f"The Bethesda system calls {grade}."
+    ]

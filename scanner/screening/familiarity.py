@@ -1,0 +1,63 @@
+"""Do the images look like Pap-stained cells at the stated pixel size?
+
+Each tile gives evidence from a few patches, and the slide's patches decide together.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scanner.classifiers.second_look import CROP_PX, Network, Picture, Sight, softmax
+
+_MOST_PATCHES = 16
+_MOST_A_SIDE, _STEP_PX = 6, 16
+_EMPTY_SPREAD = 0.06
+"""A patch whose density varies less than this is bare glass, which any specimen has."""
+_DARK_DENSITY = 1.0
+_FAMILIAR_SHARE = 0.35
+_BENEFIT_OF_DOUBT = 1.5
+"""In patches, so that a small field is unfamiliar only if all of it clearly is."""
+_REASONS = {
+    Sight.ENLARGED: "The cells look too large for the stated pixel size. Check it: it may be too big.",
+    Sight.SHRUNK: "The cells look too small for the stated pixel size. Check it: it may be too small.",
+    Sight.FOREIGN: "The images do not look like Pap-stained cytology. Check the slide and its stain.",
+}
+
+
+def tile_evidence(network: Network, half: Picture) -> dict[str, float]:
+    """For each `Sight`, by its lower-case name, how many patches looked so."""
+    quarter = half.halved()  # a patch then spans a few whole cells
+    centres_px = _grid(quarter)
+    centres_px = centres_px[has_content(quarter.crops(centres_px, CROP_PX))]
+    spread = np.linspace(0, len(centres_px) - 1, min(len(centres_px), _MOST_PATCHES)).astype(int)
+    patches = softmax(network(quarter, centres_px[spread])).sum(axis=0)
+    return {sight.name.lower(): round(float(patches[sight]), 3) for sight in Sight}
+
+
+def why_unfamiliar(evidence: Sequence[Mapping[str, float]]) -> str | None:
+    """From every tile's evidence: the cause and remedy, or None if the scores can be trusted."""
+    patches = {sight: sum(tile.get(sight.name.lower(), 0) for tile in evidence) for sight in Sight}
+    total = sum(patches.values())
+    if patches[Sight.FAMILIAR] + _BENEFIT_OF_DOUBT >= _FAMILIAR_SHARE * total:
+        return None
+    reason = _REASONS[max(_REASONS, key=patches.__getitem__)]
+    return f"{reason} The scores cannot be trusted, so a person must look at this slide."
+
+
+def has_content(crops: NDArray[np.float32]) -> NDArray[np.bool_]:
+    green = crops[:, 1]
+    return (green.std(axis=(1, 2)) > _EMPTY_SPREAD) | (green.mean(axis=(1, 2)) > _DARK_DENSITY)
+
+
+def _grid(picture: Picture) -> NDArray[np.float64]:
+    """The centres of patches that lie wholly inside the picture."""
+    y_px, x_px = (
+        np.linspace(
+            CROP_PX / 2,
+            side - CROP_PX / 2,
+            np.clip((side - CROP_PX) // _STEP_PX + 1, 0, _MOST_A_SIDE),
+        )
+        for side in picture.pixels.shape[:2]
+    )
+    return np.stack(np.meshgrid(x_px, y_px), axis=-1).reshape(-1, 2)

@@ -4,10 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from scanner.classifiers.members import MEMBERS, fingerprint
+from scanner.errors import ImageError
 
 
 class Label(IntEnum):
@@ -47,6 +51,24 @@ class Field:
     """Nobody looked to the right of this."""
     abnormal_slide: bool | None = None
     """The slide's diagnosis, where known."""
+    thin_prep: bool = False
+    """Marks the normal thin-prep fields of a set whose abnormal cells all come from smears."""
+    slide: str = ""
+    """Its barcode, where known."""
+    simulated: bool = False
+
+    def read(self) -> bytes:
+        try:
+            return self.path.read_bytes()
+        except OSError as error:
+            raise ImageError(
+                f"{self.path} cannot be read: {error.strerror}.", "Restore it."
+            ) from error
+
+    @cached_property
+    def fingerprints(self) -> frozenset[str]:
+        """What a model remembers of the fields that it learned from."""
+        return frozenset(map(fingerprint, filter(None, (self.read(), self.slide))))
 
     @property
     def abnormal(self) -> NDArray[np.bool_]:
@@ -71,6 +93,11 @@ def assign_folds(fields: Sequence[Field], folds: int) -> dict[str, int]:
         fold_sizes[fold] += sizes[group]
         fold_of[group] = fold
     return fold_of
+
+
+def assign_members(fields: Sequence[Field]) -> dict[str, int]:
+    """For each group, the member of a model that is fitted without it."""
+    return {group: MEMBERS[fold] for group, fold in assign_folds(fields, len(MEMBERS)).items()}
 
 
 def split(fields: Sequence[Field], folds: int, fold: int) -> tuple[list[Field], list[Field]]:

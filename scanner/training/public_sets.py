@@ -77,6 +77,7 @@ def lbc(data: Path, *, abnormal: bool) -> list[Field]:
             f"lbc-{path.parent.name}",
             Coverage.SOME if abnormal else Coverage.ALL_ABNORMAL,
             abnormal_slide=abnormal,
+            thin_prep=True,
         )
         for path in natsorted(_part(data, "lbc").glob("*/*.jpg"))
         if path.parent.name.startswith("NL") != abnormal

@@ -59,6 +59,19 @@ class Scored:
     def top_score(self) -> float:
         return float(self.score.max(initial=0.0))
 
+    @property
+    def negative_scores(self) -> NDArray[np.floating]:
+        """Of each point that is not abnormal, and of the field if none of it is."""
+        if len(self.field.labels) or self.field.coverage is Coverage.SOME:
+            return self.point_scores[~self.field.abnormal]
+        return np.array([self.top_score])
+
+    @cached_property
+    def pairs_won(self) -> tuple[float, int]:
+        """Among the field's pairs of an abnormal and a normal nucleus, and their number."""
+        normal = self.field.labels == Label.NORMAL
+        return _pairs_won(self.point_scores[self.field.abnormal], self.point_scores[normal])
+
 
 def precision_recall(results: Sequence[Scored]) -> tuple[NDArray[np.floating], ...]:
     """Precision and recall at each hit, going down the pooled scores."""
@@ -87,14 +100,7 @@ def auc(abnormal: ArrayLike, normal: ArrayLike) -> float:
 
 def within_field_auc(results: Sequence[Scored]) -> float:
     """Abnormal against normal nuclei of the same field, which the field's look cannot help."""
-    pairs = [
-        _pairs_won(
-            each.point_scores[each.field.abnormal],
-            each.point_scores[each.field.labels == Label.NORMAL],
-        )
-        for each in results
-    ]
-    return _share(*np.sum(pairs, axis=0))
+    return _share(*np.sum([each.pairs_won for each in results], axis=0))
 
 
 def field_auc(results: Sequence[Scored]) -> float:
@@ -105,9 +111,17 @@ def field_auc(results: Sequence[Scored]) -> float:
     )
 
 
-def share_flagged(results: Sequence[Scored], threshold: float) -> float:
-    """The share of fields that hold a flag."""
-    return _share(sum(each.top_score >= threshold for each in results), len(results))
+def recall_at_threshold(results: Sequence[Scored], threshold: float) -> float:
+    return _share(_flags(results, threshold)[0], _abnormal_points(results))
+
+
+def precision_at_threshold(results: Sequence[Scored], threshold: float) -> float:
+    right, wrong = _flags(results, threshold)
+    return _share(right, right + wrong)
+
+
+def false_flags_a_field(results: Sequence[Scored], threshold: float) -> float:
+    return _share(_flags(results, threshold)[1], len(results))
 
 
 def detection_f(results: Sequence[Scored], reach_um: float = REACH_UM) -> float:
@@ -136,6 +150,12 @@ def objects_per_nucleus(results: Sequence[Scored]) -> float:
 def count_matches(allowed: NDArray[np.bool_]) -> int:
     """The size of the largest one-to-one matching of rows to columns."""
     return int(allowed[linear_sum_assignment(allowed, maximize=True)].sum())
+
+
+def _flags(results: Sequence[Scored], threshold: float) -> tuple[int, int]:
+    """How many are right, and how many wrong."""
+    hits = np.concatenate([each.hits[each.judged & (each.score >= threshold)] for each in results])
+    return int(hits.sum()), int((~hits).sum())
 
 
 def _pairs_won(abnormal: NDArray[np.floating], normal: NDArray[np.floating]) -> tuple[float, int]:

@@ -18,7 +18,7 @@ _FAR = 1 << 30
 
 
 class Points(NamedTuple):
-    """A chain of points for each object: those of object `i` are `xy[starts[i] : starts[i + 1]]`."""
+    """A chain of points for each object: that of object `i` is `xy[starts[i] : starts[i + 1]]`."""
 
     xy: NDArray[np.int32]
     starts: NDArray[np.int64]
@@ -72,7 +72,7 @@ class Moments(NamedTuple):
 
     @property
     def radii(self) -> tuple[NDArray[np.float64], ...]:
-        """The half-axes of the ellipse with the same moments, which is never thinner than a pixel."""
+        """The half-axes of the ellipse with the same moments, but no thinner than a pixel."""
         area = np.maximum(self.area, 1)
         return tuple(
             2 * np.sqrt(np.maximum(axis / area, PIXEL_VARIANCE)) for axis in self.principal

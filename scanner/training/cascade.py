@@ -20,6 +20,8 @@ _SMALLEST_LEAF_SHARE = 1 / 600
 _CONFIDENCE = 0.1
 _INVERSE_PENALTY = 0.03
 _LEAST_WEIGHT = 0.5
+_COLOUR = ("redness", "yellowness")
+"""They tell blood from nuclei; but given them, the LR would learn which lab stained a slide."""
 _KNOT_QUANTILES = (0.02, 0.2, 0.5, 0.8, 0.98)
 _MOST_OF_A_KIND = 15_000
 
@@ -33,7 +35,8 @@ def fit_cascade(examples: Examples, features: Sequence[str] = FEATURES) -> Casca
         )
     tree = _fit_tree(examples, np.array([FEATURES.index(name) for name in features]))
     graded = Examples(*(column[examples.abnormal != UNKNOWN] for column in examples))
-    return Cascade(FEATURES, tree, *_fit_curves(graded, tree, features))
+    colourless = [name for name in features if name not in _COLOUR]
+    return Cascade(FEATURES, tree, *_fit_curves(graded, tree, colourless))
 
 
 def _fit_tree(examples: Examples, columns: NDArray) -> Tree:

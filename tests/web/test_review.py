@@ -199,6 +199,11 @@ def test_a_query_its_csv_and_the_command_agree(store, pat, query):
     assert [int(row["cell"]) for row in saved] == expected
 
 
+def test_a_misspelt_or_impossible_filter_is_refused(pat):
+    assert "min scores" in pat.post("/cells", 422, min_scores=0.5)["cause"]
+    assert "Swap" in pat.post("/cells", 400, min_score=0.9, max_score=0.1)["remedy"]
+
+
 def test_exports_name_no_patient_and_leave_nothing_behind(store, pat):
     before = set(store.folder.iterdir())
     files = {

@@ -4,61 +4,47 @@ import io
 import tempfile
 import threading
 from collections.abc import Iterator
-from datetime import date
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import FileResponse
-from pydantic import Field
+from pydantic import Field, with_config
 
 from scanner.errors import InputError
 from scanner.exports.spreadsheet import write_csv
 from scanner.store.cases import slide_ids
 from scanner.store.cells import LISTED_COLUMNS, Cell, CellFilter, list_cells
-from scanner.store.terms import Verdict
-from scanner.vocabulary import Kind
 from scanner.web.context import PATHOLOGISTS, Barcode, Form, Here, Line, Person, Workstation
 from scanner.workflows.exporting import export_slide
 
 router = APIRouter(tags=["queries and exports"], dependencies=[PATHOLOGISTS])
 
+MAX_LISTED_ROWS = 2000
 MAX_CSV_ROWS = 250_000
 
 _one_export_at_a_time = threading.Lock()
 
 
-class CellQuery(Form):
+@with_config(Form.model_config)
+@dataclass(frozen=True)
+class CellQuery(CellFilter):
     """The filters of `papscan cells`. Without a slide, it looks through all of them."""
 
     slide: Line | None = None
-    flagged: bool = False
-    kind: Kind | None = None
-    clump: bool = False
-    min_score: float | None = None
-    max_score: float | None = None
-    min_area_um2: float | None = None
-    max_area_um2: float | None = None
-    min_dna_index: float | None = None
-    max_dna_index: float | None = None
-    verdict: Verdict | None = None
-    since: date | None = None
-    until: date | None = None
+    top: Annotated[int, Field(ge=1, le=MAX_CSV_ROWS)] | None = None
 
-    def run(self, here: Workstation, top: int) -> list[Cell]:
-        only = CellFilter(**self.model_dump(exclude={"slide", "top"}), top=top)
-        return list(list_cells(here.store, self.slide, only))
-
-
-class CellPage(CellQuery):
-    top: Annotated[int, Field(ge=1, le=2000)] = 100
+    def run(self, here: Workstation, at_most: int) -> list[Cell]:
+        capped = replace(self, top=min(self.top or at_most, at_most))
+        return list(list_cells(here.store, self.slide, capped))
 
 
 @router.post("/cells")
-def query_cells(query: CellPage, here: Here) -> list[dict[str, Any]]:
-    """The first rows of `papscan cells`, each also with its `slide_id` and its place in a tile."""
-    found, id_of = query.run(here, query.top), slide_ids(here.store)
+def query_cells(query: CellQuery, here: Here) -> list[dict[str, Any]]:
+    """Up to 2,000 rows of `papscan cells`, each also with its `slide_id` and place in a tile."""
+    found, id_of = query.run(here, MAX_LISTED_ROWS), slide_ids(here.store)
     return [cell._asdict() | {"slide_id": id_of[cell.slide]} for cell in found]
 
 
@@ -91,9 +77,9 @@ def export(
     here: Here,
     folder: Annotated[Path, Depends(_scratch_folder)],
 ) -> FileResponse:
-    """What `papscan export` writes. A whole slide's pyramid takes up to a minute."""
+    """What `papscan export` writes. Any cautions come in the header X-Cautions."""
     file = folder / f"slide.{ending}"
     with _one_export_at_a_time:
-        export_slide(here.store, barcode, file)
+        cautions = export_slide(here.store, barcode, file)
     here.log(person.username, "export slide", barcode, format=ending)
-    return FileResponse(file, filename=file.name)
+    return FileResponse(file, filename=file.name, headers={"X-Cautions": " ".join(cautions)})

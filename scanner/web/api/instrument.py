@@ -100,7 +100,7 @@ class Live:
 def state(here: Here) -> State:
     """The job under way, or else how the last one ended."""
     job = here.desk.job
-    return State(here.desk.profile.name, job and _job_state(here, job))
+    return State(here.desk.profile.name, _job_state(here, job) if job else None)
 
 
 @router.post("/instrument/frame", dependencies=[TECHNICIANS])

@@ -126,7 +126,8 @@ class Card:
     @classmethod
     def of(cls, shown: gallery.Shown) -> Self:
         measures = ("cell", "kind", "score", "flagged", "clump", "area_um2", "dna_index")
-        return cls(**vars(shown) | {name: getattr(shown.cell, name, None) for name in measures})
+        measured: dict[str, Any] = {name: getattr(shown.cell, name, None) for name in measures}
+        return cls(**vars(shown) | measured)
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ export async function download(name, address, body) {
   const download = name.replace(/[^\p{L}\p{N}.-]/gu, "_");
   Object.assign(document.createElement("a"), { href, download }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return answer.headers;
 }
 
 async function send(method, address, body) {

@@ -150,8 +150,9 @@ function saveReport({ id, slide }, version) {
 
 function exportSlide({ id, slide }) {
   const submit = async ({ ending }) => {
-    await download(`${slide}.${ending}`, url(`/slides/${id}/export/${ending}`));
-    notify("The export is in your downloads.");
+    const headers = await download(`${slide}.${ending}`, url(`/slides/${id}/export/${ending}`));
+    const cautions = headers.get("X-Cautions");
+    notify(`The export is in your downloads. ${cautions}`, cautions ? "warning" : "good");
   };
   const formats = choices("Format", "ending", EXPORTS, [], { required: true });
   formats.classList.add("listed");

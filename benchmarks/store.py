@@ -8,6 +8,7 @@ import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 
 from benchmarks.table import Row, median_s
 from scanner.profile.loading import load_profile
@@ -42,7 +43,7 @@ def measure() -> Iterator[Row]:
             for _ in range((cells - before) // _BATCH):
                 _add_cells(store)
             for name, query in _QUERIES.items():
-                times_ms[name].append(1000 * median_s(lambda query=query: query(store)))
+                times_ms[name].append(1000 * median_s(partial(query, store)))
     few, many = (f"{SLIDES * cells / 1e6:g} million" for cells in CELLS_A_SLIDE)
     for name, (few_ms, many_ms) in times_ms.items():
         what = f"{name}, {SLIDES:,} slides and {many} cells"

@@ -125,7 +125,8 @@ class _Pyramid:
 
     def _encode(self, pixels: Pixels) -> bytes:
         if self.lossless:
-            return bytes(imagecodecs.deflate_encode(imagecodecs.delta_encode(pixels, axis=1), 1))
+            steps = imagecodecs.delta_encode(pixels, axis=1)
+            return bytes(imagecodecs.deflate_encode(steps.tobytes(), 1))
         return encode(pixels)[0]
 
 

@@ -89,7 +89,9 @@ def open_header(stream: BinaryIO, suffix: str) -> "ImageFile":
     from PIL.JpegImagePlugin import JpegImageFile
     from PIL.PngImagePlugin import PngImageFile
 
-    return {".jpg": JpegImageFile, ".png": PngImageFile, ".bmp": BmpImageFile}[suffix](stream)
+    if suffix == ".jpg":
+        return JpegImageFile(stream)
+    return PngImageFile(stream) if suffix == ".png" else BmpImageFile(stream)
 
 
 def size_if_12_bit_jpeg(data: bytes) -> tuple[int, int] | None:

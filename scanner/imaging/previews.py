@@ -3,6 +3,7 @@
 import math
 import re
 import struct
+from typing import Any
 
 import cv2
 import numpy as np
@@ -27,7 +28,7 @@ def thumbnail(pixels: Pixels) -> bytes:
     return for_screen(cv2.resize(sampled, size.tolist(), interpolation=cv2.INTER_AREA), quality=85)
 
 
-def for_screen(pixels: NDArray[np.generic], quality: int = 90) -> bytes:
+def for_screen(pixels: NDArray[Any], quality: int = 90) -> bytes:
     ordered = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
     return cv2.imencode(".jpg", ordered, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
 

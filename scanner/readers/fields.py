@@ -40,10 +40,13 @@ class FieldReader:
             if self.raster is None:
                 data = self.source.path.read_bytes()
                 return Take(site_number, data, suffix_of(data), *box[2:], placement)
-            if self.source.fits_one_tile:
-                pixels = self.raster.read(box)
-            elif (pixels := _unless_empty(self.raster, box, placement.scale)) is None:
-                return None
+            pixels = (
+                self.raster.read(box)
+                if self.source.fits_one_tile
+                else _unless_empty(self.raster, box, placement.scale)
+            )
+        if pixels is None:
+            return None
         encoded = encode_as_tiff(pixels) if self.lossless else encode(pixels)
         return Take(site_number, *encoded, *box[2:], placement, thumbnail=thumbnail(pixels))
 

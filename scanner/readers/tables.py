@@ -167,7 +167,7 @@ def _reader(text: str, delimiter: str, strict: bool) -> Iterator[list[str]]:
 
 def _clean(cell: str) -> str:
     """Trim it, and undo the ="007" and '007 that keep a value as text in a spreadsheet."""
-    cell = cell.strip().strip("\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\x1a")
+    cell = cell.strip().strip("\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\x1a\0")
     wrapped = _KEPT_AS_TEXT.fullmatch(cell)
     return (wrapped[1] or wrapped[2] or "") if wrapped else cell
 

@@ -25,7 +25,7 @@ _NOT_CELLS = re.compile(r"\b(label|macro|overview|thumbnail|preview)\b", re.IGNO
 _APERIO_SIZE = re.compile(r"\|\s*MPP\s*=\s*(\d*[.,]?\d+)")
 _APERIO_JPEG_2000 = (COMPRESSION.APERIO_JP2000_YCBC, COMPRESSION.APERIO_JP2000_RGB)
 _LOSSY = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
-_UNITS = {
+_UNITS: dict[int, str] = {
     RESUNIT.INCH: "inch",
     RESUNIT.CENTIMETER: "cm",
     RESUNIT.MILLIMETER: "mm",
@@ -101,7 +101,8 @@ def _frame_source(file: _File, index: int, frame: Frame) -> Source:
 
 
 def _images(file: _File) -> list[OmeImage]:
-    described = ome_images(file.tiff.ome_metadata, file.path.name) if file.tiff.is_ome else []
+    xml = file.tiff.ome_metadata
+    described = ome_images(xml, file.path.name) if xml else []
     imagej = file.tiff.imagej_metadata or {}
     if imagej.get("images", 1) == imagej.get("channels") == 3 and imagej.get("mode") == "composite":
         return [OmeImage("", [0, 1, 2], None, None)]  # how ImageJ saves 16-bit colour
@@ -134,7 +135,8 @@ def _is_level(page: TiffPage, full: TiffPage) -> bool:
 
 def _source(file: _File, image: OmeImage, bits: int | None = None) -> Source:
     page = file.pages[image.pages[0]]
-    levels = [[(index, None) for index in image.pages], *_reduced_levels(file, image)]
+    full: list[PageKey] = [(index, None) for index in image.pages]
+    levels = [full, *_reduced_levels(file, image)]
     for level in levels:
         for key in level:
             check_page(page_at(file.tiff, key))

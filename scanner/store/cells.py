@@ -150,7 +150,7 @@ def get_cell(store: Store, barcode: str, cell_id: int) -> Cell:
 def select_cells() -> Select[Any]:
     """Rows for `Cell`, duplicates included."""
     screened = (screenings.c.run_id == cells.c.run_id) & (screenings.c.tile_id == cells.c.tile_id)
-    measures = {name: cells.c[name] for name in _MEASURES} | {"cell": cells.c.id}
+    measures: dict[str, Any] = {name: cells.c[name] for name in _MEASURES} | {"cell": cells.c.id}
     measures["flagged"] = func.coalesce(marks.c.flagged, false(), type_=Boolean)
     return (
         _select_located(cells, place_cells.c.place_id, measures)

@@ -21,7 +21,7 @@ NEEDS_A_PERSON_PRIORITY = 0.5
 
 _good_take = tiles.alias()
 _LOST_SINCE_SCREENED = (
-    select(screenings.c.run_id, func.count(tiles.c.site_id.distinct()))
+    select(screenings.c.run_id, func.count(tiles.c.site_id.distinct()).label("sites"))
     .select_from(tiles.join(screenings))
     .where(
         tiles.c.id.in_(select(tiles.c.id).where(tiles.c.lost == true()).correlate(None)),
@@ -111,7 +111,7 @@ def _all_runs() -> Select[Any]:
 
 def _results(store: Store, query: Select[Any]) -> list[SlideResult]:
     with store.read() as db:
-        lost = dict(map(tuple, db.execute(_LOST_SINCE_SCREENED)))
+        lost = {row.run_id: row.sites for row in db.execute(_LOST_SINCE_SCREENED)}
         return [_result(store, db, row, lost) for row in db.execute(query).all()]
 
 
@@ -120,7 +120,8 @@ def _result(store: Store, db: Connection, row: Row[Any], lost: dict[int, int]) -
     pruned_at, finished_at = values.pop("pruned_at"), values.pop("finished_at")
     if finished_at is None:
         return SlideResult(**values | _so_far(db, row.scan, row.run))
-    result = SlideResult(**values | {"status": Status(row.status)})
+    values["status"] = Status(row.status)
+    result = SlideResult(**values)
     if pruned_at:
         return result
     gone = lost.get(row.run, 0) + _tiles_gone(store, db, row.scan, finished_at)

@@ -35,7 +35,7 @@ def scans_with_tiles(store: Store, barcodes: Collection[str] = ()) -> dict[int, 
     with store.read() as db:
         if barcodes:
             query = query.where(slides.c.id.in_([slide_id_of(db, name) for name in barcodes]))
-        return dict(map(tuple, db.execute(query.order_by(scans.c.id))))
+        return {scan.id: scan.barcode for scan in db.execute(query.order_by(scans.c.id))}
 
 
 def is_summed_up(store: Store, scan_id: int) -> bool:

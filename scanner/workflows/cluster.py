@@ -58,8 +58,9 @@ class Cluster:
                 set_as_default=False,
             )
         except (OSError, RuntimeError, ValueError) as error:
+            reason = str(error.__cause__ or error).rpartition(">: ")[2]  # Dask leads with a repr
             raise ClusterError(
-                f"No scheduler answers at {self.address}: {error.__cause__ or error}.",
+                f"No scheduler answers at {self.address}: {reason}.",
                 "Check the address, that `dask scheduler` is running, and any certificates.",
             ) from error
 

@@ -169,7 +169,7 @@ def _change(now: SlideResult, before: PastRun | None, signed: Signed | None) -> 
     return Change(
         slide=now.slide,
         look_again=look_again,
-        signed_as=signed and (signed.category or signed.adequacy),
+        signed_as=(signed.category or signed.adequacy) if signed else None,
         priority_before=before.priority,
         priority=now.priority,
         flagged_before=before.flagged,

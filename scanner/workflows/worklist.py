@@ -51,7 +51,8 @@ def import_worklist(
             cases[barcode] = _merged(get_case(store, barcode), _case(row, day_first), replace)
         except InputError as error:
             raise row.error(error.cause, f"{error.remedy} Nothing was imported.") from error
-    if all(case == Case() for case in cases.values()):
+    cases = {barcode: case for barcode, case in cases.items() if case != Case()}
+    if not cases:
         raise InputError(
             f"{name} holds no cases.", f"Give rows under the headings {', '.join(COLUMNS)}."
         )

@@ -41,6 +41,7 @@ SAVED = {
     "other headings": table(
         [["DOB", "Name", "MRN", "Accession No.", " Slide ID "], *(row[::-1] for row in ROWS[1:])]
     ).encode(),
+    "padded with NUL": table([ROWS[0], *([f"{v}\0" for v in row] for row in ROWS[1:])]).encode(),
     "kept as text": table([ROWS[0], *([f'="{r[0]}"', *r[1:]] for r in ROWS[1:])]).encode(),
 }
 

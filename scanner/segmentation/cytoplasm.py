@@ -11,7 +11,7 @@ _PALE = 0.55
 _FAINT_STAIN_OD = 0.3
 _FAINT_STAIN_VOTES = 3
 _SHARP_PER_UM, _VISIBLE_PER_UM = 15.0, 6.5
-_NUCLEUS_UM2 = 20.0
+_SMALLEST_UM2, _LARGEST_UM2 = 20.0, 400.0
 
 
 def is_cytoplasm(
@@ -25,7 +25,9 @@ def is_cytoplasm(
     long_px, short_px = moments.radii
     oval = (np.pi * long_px * short_px < 1.04 * moments.area) & (long_px < 1.6 * short_px)
     sharp = edge_per_um > _SHARP_PER_UM
-    clear = oval & sharp & (moments.area * um_per_px**2 > _NUCLEUS_UM2)
+    area_um2 = moments.area * um_per_px**2
+    like_a_nucleus = (sharp | oval & (edge_per_um > _VISIBLE_PER_UM)) & (area_um2 < _LARGEST_UM2)
+    clear = like_a_nucleus & oval & sharp & (area_um2 > _SMALLEST_UM2)
     # Where few nuclei are clear, assume a faint stain, so that none is lost.
     typical = np.median(np.append(density[clear], [_FAINT_STAIN_OD] * _FAINT_STAIN_VOTES))
-    return (density < _PALE * typical) & ~sharp & ~(oval & (edge_per_um > _VISIBLE_PER_UM))
+    return (density < _PALE * typical) & ~like_a_nucleus

@@ -95,7 +95,11 @@ class Microscope:
         for _ in range(self._stale_frames):
             self._camera.grab()
         frame, position = self._camera.grab(), self._position
-        return self._darkroom.submit(lambda: use(self._develop(frame, position)))
+        return self.meanwhile(lambda: use(self._develop(frame, position)))
+
+    def meanwhile(self, work: Callable[[], Outcome]) -> Future[Outcome]:
+        """Do it in its turn among the frames."""
+        return self._darkroom.submit(work)
 
     def look(self) -> Shot:
         return self.shoot(lambda shot: shot).result()
@@ -127,7 +131,7 @@ class Microscope:
         except BaseException:
             with suppress(DeviceError):
                 self.stage.stop()
-            self._darkroom.submit(lambda: None).result()
+            self.meanwhile(lambda: None).result()
             raise
 
     def _develop(self, frame: Frame, position: Position) -> Shot:

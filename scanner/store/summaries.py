@@ -1,5 +1,7 @@
 """Reading a run for its summary, and writing the summary back."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
@@ -8,7 +10,7 @@ from scanner.store.places import link_places
 from scanner.store.schema.glass import scans, sites, tiles
 from scanner.store.schema.results import cells, marks, runs, screenings, summaries
 from scanner.store.tiles import Tile, is_current, select_tiles
-from scanner.summary.records import CELL_FIELDS, Findings, ScreenedTile, SlideSummary
+from scanner.summary.records import CELL_FIELDS, Cells, Findings, ScreenedTile, SlideSummary
 from scanner.vocabulary import KINDS
 
 _KIND_INDEX = " ".join(f"WHEN '{kind}' THEN {index}" for index, kind in enumerate(KINDS))
@@ -19,7 +21,14 @@ _COLUMNS = ", ".join(
 _SELECT_CELLS = f"SELECT {_COLUMNS} FROM cells WHERE tile_id = ? AND +run_id = ? ORDER BY id"
 
 
-def load_findings(store: Store, run_id: int) -> Findings:
+def load_cells(store: Store, run_id: int, tile_id: int) -> Cells:
+    with store.read() as db:
+        return _cells_of(db, run_id, tile_id)
+
+
+def load_findings(store: Store, run_id: int, loaded: Mapping[int, Cells] | None = None) -> Findings:
+    """`loaded` has the cells of any tiles that have been read already, by the tile's id."""
+    loaded = loaded or {}
     with store.read() as db:
         scan = db.execute(select(scans).join(runs).where(runs.c.id == run_id)).one()
         plan = db.execute(select(sites).where(sites.c.scan_id == scan.id).order_by("number")).all()
@@ -42,7 +51,8 @@ def load_findings(store: Store, run_id: int) -> Findings:
             if gap:
                 gaps[site.number] = (name, gap)
             if tile and outcome and not outcome.problem:
-                screened.append(_load_tile(db, run_id, tile, outcome.evidence))
+                found = loaded[tile.id] if tile.id in loaded else _cells_of(db, run_id, tile.id)
+                screened.append(_screened(tile, outcome.evidence, found))
     return Findings(screened, len(plan), list(gaps.values()), scan.problem)
 
 
@@ -70,10 +80,13 @@ def save_summary(store: Store, run_id: int, findings: Findings, summary: SlideSu
 _SUMMARY_COLUMNS = [c.name for c in summaries.c if c.name not in ("run_id", "finished_at")]
 
 
-def _load_tile(db: Connection, run_id: int, tile: Tile, evidence: dict[str, float]) -> ScreenedTile:
+def _cells_of(db: Connection, run_id: int, tile_id: int) -> Cells:
     rows = db.connection.cursor()
-    rows.execute(_SELECT_CELLS, (tile.id, run_id))
-    found = np.array(rows.fetchall(), CELL_FIELDS)
+    rows.execute(_SELECT_CELLS, (tile_id, run_id))
+    return np.array(rows.fetchall(), CELL_FIELDS)
+
+
+def _screened(tile: Tile, evidence: dict[str, float], found: Cells) -> ScreenedTile:
     return ScreenedTile(
         tile.id, tile.placement, tile.width_px, tile.height_px, tile.good, evidence, found
     )

@@ -1,13 +1,14 @@
 """Registering the overlaps between tiles by their nuclei, so that each nucleus counts once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
-from scipy.spatial import KDTree
+from scipy.spatial import cKDTree
 
 from scanner.summary.records import ScreenedTile
 
@@ -42,14 +43,21 @@ class _Side:
         rows = np.flatnonzero(_depth_in(tiles[neighbour], tile.positions_um) > -MAX_SHIFT_UM)
         return cls(number, tile, rows, tile.positions_um[rows])
 
-    @property
+    @cached_property
     def depth_um(self) -> NDArray[Any]:
-        return _depth_in(self.tile, self.points_um)
+        cells = self.tile.cells
+        return self.tile.depth_um(cells["x_px"][self.rows], cells["y_px"][self.rows])
+
+    @cached_property
+    def tree(self) -> cKDTree:
+        return cKDTree(self.points_um)
 
     def cut_copies(self, neighbour: ScreenedTile, offset_um: Points) -> NDArray[np.intp]:
         """Rows that this tile's edge cuts through while the neighbour shows the place whole."""
-        cells = self.tile.cells[self.rows]
-        reach_um = np.sqrt(cells["area_um2"] * cells["anisometry"] / np.pi) + _EDGE_MARGIN_UM
+        area_um2, stretch = (
+            self.tile.cells[name][self.rows] for name in ("area_um2", "anisometry")
+        )
+        reach_um = np.sqrt(area_um2 * stretch / np.pi) + _EDGE_MARGIN_UM
         whole_there = _depth_in(neighbour, self.points_um + offset_um) > 2 * reach_um
         return self.rows[(self.depth_um < reach_um) & whole_there & neighbour.good]
 
@@ -87,11 +95,9 @@ def _register(tiles: list[ScreenedTile], first: int, second: int) -> _Seam:
     needed = max(_MIN_VOTES, _MIN_VOTE_SHARE * fewest)
     if fewest < needed:
         return _Seam(ours, theirs, None)
-    pairs = KDTree(ours.points_um).sparse_distance_matrix(
-        KDTree(theirs.points_um), MAX_SHIFT_UM, output_type="ndarray"
-    )
+    pairs = ours.tree.sparse_distance_matrix(theirs.tree, MAX_SHIFT_UM, output_type="ndarray")
     offsets_um = theirs.points_um[pairs["j"]] - ours.points_um[pairs["i"]]
-    agreeing = KDTree(offsets_um).query_pairs(_VOTE_RADIUS_UM, output_type="ndarray")
+    agreeing = cKDTree(offsets_um).query_pairs(_VOTE_RADIUS_UM, output_type="ndarray")
     votes = np.bincount(agreeing.ravel(), minlength=len(offsets_um)) + 1
     if votes.max(initial=0) < needed:
         return _Seam(ours, theirs, None)
@@ -125,10 +131,9 @@ def _copies(seam: _Seam, fallback_um: Points) -> tuple[NDArray[np.intp], NDArray
         offset_um, radius_um = fallback_um, _UNREGISTERED_MATCH_RADIUS_UM
     else:
         offset_um, radius_um = seam.offset_um, _MATCH_RADIUS_UM
-    moved_um = first.points_um + offset_um
-    i, j = _mutual_nearest(moved_um, second.points_um, radius_um)
+    i, j = _mutual_nearest(first, second, offset_um, radius_um)
     # A nucleus that one tile cannot see at all has no copy there, whatever lies near it.
-    shared = (_depth_in(second.tile, moved_um[i]) > -radius_um) & (
+    shared = (_depth_in(second.tile, first.points_um[i] + offset_um) > -radius_um) & (
         _depth_in(first.tile, second.points_um[j] - offset_um) > -radius_um
     )
     i, j = i[shared], j[shared]
@@ -152,11 +157,11 @@ def _losers(
 
 
 def _mutual_nearest(
-    ours: Points, theirs: Points, radius_um: float
+    ours: _Side, theirs: _Side, offset_um: Points, radius_um: float
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    if not len(ours) or not len(theirs):
+    if not len(ours.rows) or not len(theirs.rows):
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    distance_um, nearest = KDTree(theirs).query(ours)
-    back = KDTree(ours).query(theirs)[1]
-    i = np.flatnonzero((distance_um <= radius_um) & (back[nearest] == np.arange(len(ours))))
+    distance_um, nearest = theirs.tree.query(ours.points_um + offset_um)
+    back = ours.tree.query(theirs.points_um - offset_um)[1]
+    i = np.flatnonzero((distance_um <= radius_um) & (back[nearest] == np.arange(len(ours.rows))))
     return i, nearest[i]

@@ -1,5 +1,6 @@
 """One pass of the stage over what a stored scan still lacks."""
 
+import importlib
 import logging
 import threading
 from collections.abc import Iterator, Sequence
@@ -61,6 +62,8 @@ class ScanPass:
         # Until the edges have been checked, a tile for every site does not make the scan whole.
         scans.note_scan_problem(store, scan_id, _CUT_SHORT)
         progress("Scanning", len(self._plan) - len(sites), len(self._plan))
+        # It is slow to load, and is needed the moment that the last tile is in.
+        self._scope.meanwhile(lambda: importlib.import_module("scanner.summary.seams"))
         with (
             screening_alongside(store, run_id, stop=stop, progress=progress) as screening,
             suppress(StoppedError),

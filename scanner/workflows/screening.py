@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 
@@ -16,8 +16,9 @@ from scanner.screening.tile import screen_tile
 from scanner.store import runs
 from scanner.store.database import Store
 from scanner.store.slides import SlideResult, get_run
-from scanner.store.summaries import load_findings, save_summary
+from scanner.store.summaries import load_cells, load_findings, save_summary
 from scanner.store.tiles import LostTileError, Tile, mark_lost, read_tile
+from scanner.summary.records import Cells
 from scanner.summary.slide import summarize
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ def screen_run(
     executor: Executor | None = None,
     workers: int | None = None,
     last_tile_stored: threading.Event | None = None,
+    on_commit: Callable[[Tile], None] = lambda _: None,
     stop: threading.Event | None = None,
     progress: Progress = no_progress,
 ) -> None:
@@ -54,7 +56,8 @@ def screen_run(
             no_more_coming = last_tile_stored is None or last_tile_stored.is_set()
             queue.fill()
             if queue.in_hand:
-                if queue.collect():
+                if tile := queue.collect():
+                    on_commit(tile)
                     progress("Screening", *runs.screening_progress(store, run_id))
             elif no_more_coming or last_tile_stored is None:
                 return
@@ -62,9 +65,9 @@ def screen_run(
                 last_tile_stored.wait(_POLL_S)
 
 
-def finish_run(store: Store, run_id: int) -> SlideResult:
+def finish_run(store: Store, run_id: int, loaded: Mapping[int, Cells] | None = None) -> SlideResult:
     """Sum up whatever the run has; anything missing makes the slide incomplete."""
-    findings = load_findings(store, run_id)
+    findings = load_findings(store, run_id, loaded)
     save_summary(store, run_id, findings, summarize(findings, runs.recipe_of(store, run_id)))
     return get_run(store, run_id)
 
@@ -83,6 +86,12 @@ def screening_alongside(
     """
     stop = stop or threading.Event()
     last_tile_stored = threading.Event()
+    loaded: dict[int, Cells] = {}
+
+    def read_back(tile: Tile) -> None:
+        """Now, while there is time, so that the summary follows the last tile closely."""
+        loaded[tile.id] = load_cells(store, run_id, tile.id)
+
     runs.reopen_run(store, run_id)
     with ThreadPoolExecutor(1, "queue") as background:
         screening = background.submit(
@@ -90,6 +99,7 @@ def screening_alongside(
             store,
             run_id,
             last_tile_stored=last_tile_stored,
+            on_commit=read_back,
             stop=stop,
             progress=progress,
         )
@@ -101,7 +111,7 @@ def screening_alongside(
         finally:
             last_tile_stored.set()
             _wait_unless_interrupted(screening, stop)
-            finish_run(store, run_id)
+            finish_run(store, run_id, loaded)
         screening.result()
 
 
@@ -138,15 +148,16 @@ class _Queue:
             job = self._executor.submit(screen_tile, data, tile.placement.scale, self._recipe)
             self.in_hand[job] = tile
 
-    def collect(self) -> bool:
+    def collect(self) -> Tile | None:
         """Commit the oldest tile, if it finishes within a moment.
 
         Keeping the order gives each cell the same number whichever worker was quicker.
         """
         oldest = next(iter(self.in_hand))
-        if finished := bool(wait([oldest], _POLL_S).done):
-            self._commit(self.in_hand.pop(oldest), oldest)
-        return finished
+        if not wait([oldest], _POLL_S).done:
+            return None
+        self._commit(tile := self.in_hand.pop(oldest), oldest)
+        return tile
 
     def abandon(self) -> None:
         for job in self.in_hand:

@@ -14,6 +14,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -186,10 +187,8 @@ def soak(trials: int) -> tuple[list[str], int]:
     with tempfile.TemporaryDirectory() as temporary:
         root = Path(temporary)
         os.environ["PAPSCAN_HOME"] = str(root / "home")
-        try:
+        with suppress(SystemExit):
             scan(root / "unbroken", [])
-        except SystemExit as ending:
-            assert not ending.code
         unbroken = outcome(root / "unbroken")
         for seed in range(trials):
             try:

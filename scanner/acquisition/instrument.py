@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from drivers.cameras.flushed import FlushedCamera
@@ -30,17 +31,21 @@ VIRTUAL_LIMITS = Limits((-50_000.0, 50_000.0), (-35_000.0, 35_000.0), (-250.0, 2
 
 
 @contextmanager
-def open_instrument(profile: Profile, slide: str | None = None) -> Iterator[Instrument]:
+def open_instrument(
+    profile: Profile, slide: str | None = None, store_folder: Path | None = None
+) -> Iterator[Instrument]:
     """Lock and connect the instrument. Nothing moves. `slide` chooses a simulator's glass."""
-    with reserve_instrument(profile, slide) as instrument:
+    with reserve_instrument(profile, slide, store_folder) as instrument:
         _ = instrument.stage, instrument.camera
         yield instrument
 
 
 @contextmanager
-def reserve_instrument(profile: Profile, slide: str | None = None) -> Iterator[Instrument]:
+def reserve_instrument(
+    profile: Profile, slide: str | None = None, store_folder: Path | None = None
+) -> Iterator[Instrument]:
     """Lock the instrument, and leave each device to connect when it is first used."""
-    with hold_instrument(profile), ExitStack() as stack:
+    with hold_instrument(profile, store_folder), ExitStack() as stack:
         yield Instrument(profile, slide, stack)
 
 

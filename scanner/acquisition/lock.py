@@ -16,13 +16,13 @@ from simulators.controllers.protocol_sim import SCHEME
 
 
 @contextmanager
-def hold_instrument(profile: Profile) -> Iterator[None]:
+def hold_instrument(profile: Profile, store_folder: Path | None = None) -> Iterator[None]:
     """Lock each real device for the whole computer, whatever the login and the profile.
 
-    A wholly simulated instrument is locked by its name. A lock ends when its process dies.
+    Each store has simulated instruments of its own, locked by name. A lock ends with its process.
     """
     real = _real_devices(profile)
-    folder = shared_folder() if real else home_folder() / "locks"
+    folder = shared_folder() if real else (store_folder or home_folder()) / "locks"
     with ExitStack() as stack:
         for key, name in (real or {profile.name: f"The instrument '{profile.name}'"}).items():
             stack.enter_context(_locked(folder, key, name))

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 
 from scanner.acquisition.calibration import current_calibration
 from scanner.acquisition.instrument import Instrument, open_instrument
@@ -24,11 +25,14 @@ class Station:
 
 
 def holding(
-    profile: Profile, instrument: Instrument | None, slide: str | None = None
+    profile: Profile,
+    instrument: Instrument | None,
+    slide: str | None = None,
+    store_folder: Path | None = None,
 ) -> AbstractContextManager[Instrument]:
     """The caller's open instrument, or else one that is open for the length of the block."""
     if instrument is None:
-        return open_instrument(profile, slide)
+        return open_instrument(profile, slide, store_folder)
     if slide is not None:
         instrument.load(slide)
     return nullcontext(instrument)
@@ -36,9 +40,13 @@ def holding(
 
 @contextmanager
 def open_station(
-    profile: Profile, slide: str, instrument: Instrument | None, stop: threading.Event | None
+    profile: Profile,
+    slide: str,
+    store_folder: Path,
+    instrument: Instrument | None,
+    stop: threading.Event | None,
 ) -> Iterator[Station]:
-    with holding(profile, instrument, slide) as held:
+    with holding(profile, instrument, slide, store_folder) as held:
         setup = require_setup(held, profile)
         calibration = current_calibration(held, profile)
         with operating(held, profile, calibration, stop) as scope:

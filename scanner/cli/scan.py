@@ -142,7 +142,7 @@ def _scan_batch(store: Store, profile: Profile) -> None:
     from scanner.acquisition.instrument import open_instrument
 
     scanned, to_redo = 0, []
-    with open_instrument(profile) as instrument:
+    with open_instrument(profile, store_folder=store.folder) as instrument:
         for slide in _typed_barcodes():
             try:
                 result = _take(store, profile, slide, _ask_job(store, slide), instrument)

@@ -53,7 +53,7 @@ def go_to_point(
             "Scan the glass first.",
         )
     point_um = tile.placement(x_px, y_px)
-    with open_station(profile, barcode, instrument, stop) as station:
+    with open_station(profile, barcode, store.folder, instrument, stop) as station:
         scope, to_stage = station.scope, Transform()
         fields = stored_fields(store, scan.id)
         if scope.sees_glass and not can_be_known(fields):

@@ -56,7 +56,10 @@ def scan_slide(
             barcode, "Use --resume to finish its scan, or --rescan to scan the same glass again."
         )
     recipe = Recipe.load(profile.analysis)
-    with attended(store, "scan"), open_station(profile, barcode, instrument, stop) as station:
+    with (
+        attended(store, "scan"),
+        open_station(profile, barcode, store.folder, instrument, stop) as station,
+    ):
         _log_start(barcode, station, profile)
         calibration = station.scope.calibration
         recipe.check_scale(calibration.um_per_px)
@@ -104,7 +107,10 @@ def resume_scan(
     recipe = runs.recipe_of(store, run_id) if run_id else Recipe.load(profile.analysis)
     if not missing and not scan.problem:
         return _finish_screening(store, scan, recipe, stop, progress)
-    with attended(store, "resume"), open_station(profile, barcode, instrument, stop) as station:
+    with (
+        attended(store, "resume"),
+        open_station(profile, barcode, store.folder, instrument, stop) as station,
+    ):
         _log_start(barcode, station, profile)
         _check_same_optics(station, scan)
         _check_fit(store, station, missing, recipe)

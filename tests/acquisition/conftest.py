@@ -1,11 +1,9 @@
 import io
 import sys
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
-from scanner.acquisition.instrument import open_instrument
 from scanner.acquisition.station import open_station
 from scanner.cli import main
 from scanner.imaging.codec import decode
@@ -36,11 +34,8 @@ class Bench:
     def resume(self, *overrides, slide="A", **options):
         return resume_scan(self.store, self.profile(*overrides), slide, **options)
 
-    @contextmanager
     def station(self, *overrides):
-        profile = self.profile(*overrides)
-        with open_instrument(profile, "A") as held, open_station(profile, "A", held, None) as ready:
-            yield ready
+        return open_station(self.profile(*overrides), "A", self.store.folder, None, None)
 
     def glass(self, *overrides, slide="A"):
         simulator = self.profile(*overrides).simulator
@@ -81,7 +76,8 @@ class Bench:
 
     def assert_tiles_show_their_places(self, *overrides):
         """Against a flawless instrument's pictures of the same glass."""
-        assert (tiles := self.good_tiles())
+        tiles = self.good_tiles()
+        assert tiles
         with self.station(*overrides) as station:
             for tile in tiles:
                 station.scope.move_to(*self.middle_um(tile), 0)

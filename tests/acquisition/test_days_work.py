@@ -55,9 +55,10 @@ def test_a_batch_refuses_the_glass_that_was_left_on_the_stage(bench, command):
     assert "just scanned as 'A'" in output
 
 
-def test_two_scans_cannot_share_an_instrument(bench, command):
-    with open_instrument(bench.profile()):
+def test_two_scans_cannot_share_a_stores_instrument(bench, other_bench, command):
+    with bench.station():
         status, output = command("scan", "A")
+        assert other_bench.scan().tiles_done == 9
     assert (status, bench.scans()) == (1, [])
     assert "in use by another papscan command" in output
 

@@ -19,12 +19,12 @@ from scanner.store.history import PastRun, runs_of
 from scanner.store.reports import Signed, standing_reports
 from scanner.store.scans import get_scan
 from scanner.store.slides import (
-    NEEDS_A_PERSON_PRIORITY,
     SlideResult,
     get_run,
     get_slide,
     list_slides,
 )
+from scanner.summary.triage import SUSPICIOUS_PRIORITY
 from scanner.vocabulary import Stain, Status
 from scanner.workflows.screening import finish_run, screen_run
 
@@ -162,7 +162,7 @@ class _Job:
 def _change(now: SlideResult, before: PastRun | None, signed: Signed | None) -> Change | None:
     if before is None or before.priority is None:
         return None
-    look_again = bool(signed and signed.negative and now.priority >= NEEDS_A_PERSON_PRIORITY)
+    look_again = bool(signed and signed.negative and now.priority >= SUSPICIOUS_PRIORITY)
     moved = abs(now.priority - before.priority) >= NOTABLE_CHANGE or now.status != before.status
     if not (look_again or moved):
         return None

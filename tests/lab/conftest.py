@@ -12,7 +12,7 @@ from scanner.store.terms import Grade, Verdict
 from scanner.store.verdicts import give_verdict, place_of_cell
 from scanner.workflows.importing import analyze_images
 from tests.docs.conftest import reader  # noqa: F401
-from tests.lab.drawing import UM_PER_PX, field
+from tests.lab.drawing import CASCADE_ALONE, UM_PER_PX, field
 
 
 @pytest.fixture(scope="session")
@@ -51,7 +51,7 @@ def analyze(papscan, listing):
     """Import a slide, which must succeed, and list its cells."""
 
     def cells(*words, slide="A"):
-        outcome = papscan("analyze", *words, "--slide", slide)
+        outcome = papscan("analyze", *words, "--slide", slide, CASCADE_ALONE)
         assert outcome.status == 0, outcome.err
         return listing("cells", slide)
 

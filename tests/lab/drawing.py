@@ -8,6 +8,8 @@ import tifffile
 from scipy.spatial import KDTree
 
 UM_PER_PX = 0.55
+CASCADE_ALONE = "--set=analysis.second_look=false"
+"""The network re-centres cells, and knows no drawn ones."""
 GLASS = (222, 226, 230)
 PER_CM = {"resolution": (1e4 / UM_PER_PX,) * 2, "resolutionunit": "centimeter"}
 OME_SCALE = {"PhysicalSizeX": UM_PER_PX, "PhysicalSizeY": UM_PER_PX}

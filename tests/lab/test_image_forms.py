@@ -11,6 +11,7 @@ from PIL import Image, ImageOps
 
 from scanner.imaging.codec import decode
 from tests.lab.drawing import (
+    CASCADE_ALONE,
     OME_SCALE,
     PER_CM,
     UM_PER_PX,
@@ -224,7 +225,7 @@ def test_a_screen_or_printer_default_is_no_pixel_size(name, save, tmp_path, paps
 
 def test_positions_are_in_the_pixels_of_a_finer_file_and_the_option_overrules_it(papscan, listing):
     tifffile.imwrite("a.tif", cv2.resize(RGB, None, fx=2, fy=2), **PER_CM)
-    outcome = papscan("analyze", "a.tif", "--slide", "A", "--um-per-px", UM_PER_PX / 2)
+    outcome = papscan("analyze", "a.tif", "--slide", "A", "--um-per-px", 0.275, CASCADE_ALONE)
     assert "a.tif records 0.55 um a pixel" in outcome.err
     found_px = [(cell["x_px"], cell["y_px"]) for cell in listing("cells", "A")]
     assert_each_found_once(found_px, 2 * CENTRES_PX + 0.5)

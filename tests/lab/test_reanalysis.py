@@ -17,8 +17,7 @@ from scanner.store.slides import get_slide
 from scanner.store.tiles import current_tiles
 from scanner.workflows import screening
 from scanner.workflows.reanalysis import reanalyze
-
-OTHER_RECIPE = "--set=analysis.second_look=false"
+from tests.lab.drawing import CASCADE_ALONE
 
 
 def findings(store, barcode):
@@ -39,9 +38,9 @@ def test_a_new_run_reproduces_the_cells_and_keeps_the_verdicts(add_slide, judge,
 def test_only_slides_that_the_recipe_has_not_screened_are_read(add_slide, papscan):
     add_slide("A", fields=1)
     assert "screened again: 0; up to date already: 1" in papscan("reanalyze").err
-    assert "screened again: 1" in papscan("reanalyze", OTHER_RECIPE).err
-    assert "screened again: 0" in papscan("reanalyze", OTHER_RECIPE).err
-    assert "screened again: 1" in papscan("reanalyze", OTHER_RECIPE, "--again").err
+    assert "screened again: 1" in papscan("reanalyze", CASCADE_ALONE).err
+    assert "screened again: 0" in papscan("reanalyze", CASCADE_ALONE).err
+    assert "screened again: 1" in papscan("reanalyze", CASCADE_ALONE, "--again").err
 
 
 def test_changes_are_listed_with_negatives_that_now_rank_high_first(
@@ -55,7 +54,7 @@ def test_changes_are_listed_with_negatives_that_now_rank_high_first(
     missed, _, _, cleared = (add_slide(name, fields=1) for name in ("missed", "up", "same", "down"))
     sign_as_negative(missed)
     sign_as_negative(cleared)
-    changes = listing("reanalyze", "missed", "up", "same", "down", OTHER_RECIPE)
+    changes = listing("reanalyze", "missed", "up", "same", "down", CASCADE_ALONE)
     assert [
         (c["slide"], c["look_again"], c["priority_before"], c["priority"]) for c in changes
     ] == [
@@ -63,7 +62,7 @@ def test_changes_are_listed_with_negatives_that_now_rank_high_first(
         ("up", False, 0.1, 0.95),
         ("down", False, 0.2, 0.1),
     ]
-    assert listing("reanalyze", OTHER_RECIPE) == changes
+    assert listing("reanalyze", CASCADE_ALONE) == changes
     assert standing_reports(store)["missed"].run == missed.run
 
 
@@ -85,7 +84,7 @@ def test_a_stopped_job_leaves_the_old_result_and_goes_on_where_it_was(add_slide,
 
 def test_a_damaged_tile_fails_the_command(add_slide, store, papscan):
     (store.folder / current_tiles(store, add_slide("A").scan)[0].path).write_bytes(b"rot")
-    outcome = papscan("reanalyze", OTHER_RECIPE)
+    outcome = papscan("reanalyze", CASCADE_ALONE)
     assert outcome.status == 1
     assert "0.jpg: its stored file is missing or damaged" in outcome.err
 

@@ -78,7 +78,7 @@ def test_a_scan_keeps_the_computer_awake(bench, monkeypatch):
 
 
 def test_the_log_tells_what_happened(bench, command):
-    status, output = command("scan", "A", "simulator.faults=[{kind='unplugged', after=33}]")
+    status, output = command("scan", "A", "--set=simulator.faults=[{kind='unplugged', after=33}]")
     assert (status, "Traceback" in output) == (1, False)
     (log,) = (bench.store.folder / "logs").iterdir()
     for part in (

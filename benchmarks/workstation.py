@@ -148,7 +148,7 @@ def _gallery_ms(url: str) -> list[float]:
         page.request.post(f"{url}/api/sign-in", data=SIGN_IN, headers={"X-Papscan": "1"})
         times_ms = []
         for _ in range(4):
-            page.goto(f"{url}/#/worklist")
+            page.goto(url)  # a new document, which holds no picture yet
             page.wait_for_selector("tbody tr")
             page.wait_for_timeout(1500)  # as a person reads the list
             times_ms.append(page.evaluate(_OPEN_GALLERY_MS))
@@ -176,6 +176,8 @@ def _verdicts(store: Store, reviewer: Reviewer) -> Row:
 def _viewer_tiles(store: Store, reviewer: Reviewer) -> Iterator[Row]:
     """From all over the slide. With no run named, it is a view that nobody has warmed."""
     view, draw = f"/scans/{reviewer.scan}/view", random.Random(0)
+    (opening_ms,) = _times_ms([partial(reviewer.get, view)])
+    yield Row("Stitching the zoomed-out slide, once, as the viewer opens", f"{opening_ms:.0f} ms")
     extent = reviewer.get(view).json()
 
     def somewhere(level: int) -> Callable[[], object]:
@@ -189,7 +191,6 @@ def _viewer_tiles(store: Store, reviewer: Reviewer) -> Iterator[Row]:
     floor = f"{1000 * median_s(partial(decode, stored)):.0f} ms to decode one stored tile"
     what = "A viewer tile at the slowest zoom; 95th percentile"
     yield Row(what, f"{worst_ms:.0f} ms, at 1:{2**level}", floor, "50 ms")
-    yield Row("The whole slide in one viewer tile, the first time", f"{by_level[-1][0]:.0f} ms")
 
 
 def _scan_under_review(url: str) -> Row:

@@ -3,11 +3,14 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select
+from sqlalchemy import Connection, Row, bindparam, insert, select
 
 from scanner.store.database import Store
 from scanner.store.schema.access import accounts, lab
 from scanner.store.terms import Role
+
+_BY_NAME = select(accounts).where(accounts.c.username == bindparam("username"))
+"""Built once, since every request runs it."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ def list_accounts(store: Store) -> list[Account]:
 
 def find_account(store: Store, username: str) -> Account | None:
     with store.read() as db:
-        row = db.execute(select(accounts).where(accounts.c.username == username)).first()
+        row = db.execute(_BY_NAME, {"username": username}).first()
     return _account(row) if row else None
 
 

@@ -4,10 +4,15 @@ import math
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
 
 from scanner.imaging.mosaic import Mosaic
 from scanner.imaging.previews import for_screen
+from scanner.imaging.samples import Pixels
 from scanner.store.coverage import picture_version
 from scanner.store.database import Store
 from scanner.store.pictures import open_mosaic
@@ -17,7 +22,7 @@ TILE_PX = 256
 
 _SLIDES_KEPT_OPEN = 6
 _COARSE_LEVELS = 4
-"""Their few tiles are kept, since each is drawn from dozens of stored ones."""
+"""Each of their tiles spans dozens of stored ones, so they are cut from one kept picture."""
 
 
 @dataclass(frozen=True)
@@ -25,22 +30,32 @@ class View:
     version: Hashable
     mosaic: Mosaic
     layout: Layout
-    _coarse: dict[tuple[int, int, int], bytes] = field(default_factory=dict)
+
+    @cached_property
+    def coarse(self) -> dict[int, Pixels]:
+        return _coarse_levels(self.mosaic)
 
     def tile(self, level: int, column: int, row: int) -> bytes:
         """A JPEG. Level 0 has every pixel, and each next level half as many across."""
-        if jpeg := self._coarse.get((level, column, row)):
-            return jpeg
-        box = (column * TILE_PX, row * TILE_PX, TILE_PX, TILE_PX)
-        jpeg = for_screen(self.mosaic.region(*box, 2**level))
-        if level >= self.levels - _COARSE_LEVELS and max(column, row) < 2**_COARSE_LEVELS:
-            self._coarse[level, column, row] = jpeg
-        return jpeg
+        corner_px = (column * TILE_PX, row * TILE_PX)
+        kept = self.coarse.get(level)
+        if kept is not None and max(corner_px) < len(kept):
+            return for_screen(kept[corner_px[1] :, corner_px[0] :][:TILE_PX, :TILE_PX])
+        return for_screen(self.mosaic.region(*corner_px, TILE_PX, TILE_PX, 2**level))
 
-    @property
-    def levels(self) -> int:
-        longest_px = max(self.mosaic.width_px, self.mosaic.height_px, TILE_PX)
-        return math.ceil(math.log2(longest_px / TILE_PX)) + 1
+
+def _coarse_levels(mosaic: Mosaic) -> dict[int, Pixels]:
+    """Up to the level at which the whole slide is one tile."""
+    top = math.ceil(math.log2(max(mosaic.width_px, mosaic.height_px, TILE_PX) / TILE_PX))
+    finest = max(0, top + 1 - _COARSE_LEVELS)
+    side_px = TILE_PX << (top - finest)
+    pictures = {finest: mosaic.region(0, 0, side_px, side_px, 2**finest)}
+    for level in range(finest, top):
+        size_px = (len(pictures[level]) // 2,) * 2
+        pictures[level + 1] = np.asarray(
+            cv2.resize(pictures[level], size_px, interpolation=cv2.INTER_AREA)
+        )
+    return pictures
 
 
 class Views:

@@ -48,7 +48,8 @@ def ranked(
     if result.run is None:
         return []
     first = gallery_cells(store, result.run) if only is None else []
-    rest = list_cells(store, result.slide, replace(only or CellFilter(), top=count))
+    wanted = replace(only or CellFilter(), top=count)
+    rest = list_cells(store, result.slide, wanted) if len(first) < count else []
     cells = list({cell.cell: cell for cell in (*first, *rest)}.values())[:count]
     return _with_verdicts(store, result.run, cells)
 
@@ -63,7 +64,7 @@ def judged(store: Store, result: SlideResult) -> list[Shown]:
     for scan in scans_of(store, result.slide):
         run_id = result.run if scan.id == result.scan else newest_run(store, scan.id)
         places = judged_places(store, scan.id, run_id)
-        cells = cells_by_id(store, [place.cell for place in places if place.cell])
+        cells = cells_by_id(store, [place.cell for place in places if place.cell]) if places else {}
         shown += [
             Shown(scan.id, run_id, *place[1:6], cells.get(place.cell or 0), place.place, place.by)
             for place in places

@@ -96,6 +96,9 @@ def test_picture_viewer_and_outline_agree_on_where_a_nucleus_is(pat):
         round((card[f"{axis}_um"] - extent[edge]) / extent["um_per_px"])
         for axis, edge in (("x", "left_um"), ("y", "top_um"))
     )
+    halved = grey(pat.get("/scans/1/view/1/1/0", run=1))
+    expected = np.block(squares)[:512, 512:1024].reshape(256, 2, 256, 2).mean(axis=(1, 3))
+    assert np.abs(halved - expected).mean() < 2
     in_viewer = np.block(squares)[y_px - 3 : y_px + 3, x_px - 3 : x_px + 3]
     assert in_viewer.mean() == pytest.approx(picture[115:125, 115:125].mean(), abs=10)
 

@@ -43,8 +43,9 @@ def extent(scan_id: PathId, here: Here, run: Id | None = None) -> Extent:
     """The stitched slide's size and place, with its tiles placed as that run registered them."""
     view = here.views.get(scan_id, run, refresh=True)
     mosaic = view.mosaic
+    levels = max(view.coarse) + 1
     left_um, top_um = mosaic.to_px.inverse()(-0.5, -0.5)
-    return Extent(mosaic.width_px, mosaic.height_px, mosaic.um_per_px, left_um, top_um, view.levels)
+    return Extent(mosaic.width_px, mosaic.height_px, mosaic.um_per_px, left_um, top_um, levels)
 
 
 @router.get(

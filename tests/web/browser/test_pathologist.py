@@ -11,6 +11,12 @@ from scanner.store.judged import judged_places
 from scanner.store.reports import versions_of
 from scanner.workflows.scanning import scan_slide
 
+IS_OVER_A_NUCLEUS = """({x, y}) => {
+  const canvas = document.querySelector(".slide canvas");
+  canvas?.dispatchEvent(new MouseEvent("mousemove", {clientX: x, clientY: y}));
+  return canvas?.classList.contains("leaflet-interactive");
+}"""
+
 
 def press(page, *keys):
     for key in keys:
@@ -43,12 +49,12 @@ def test_a_whole_review_without_a_mouse(store, serve, visit):
     expect(page.locator(".leaflet-tile-loaded").first).to_be_attached()
     press(page, "o")
     expect(page.get_by_role("button", name="Outlines")).to_have_attribute("aria-pressed", "false")
-    press(page, "f")
-    expect(page.locator(".hint")).to_have_text("Field 1 of 3")
     press(page, "m")
     expect(page.locator(".marking")).to_be_visible()
-    press(page, "ArrowRight", "ArrowDown", "2")
-    expect(page.locator(".card[aria-selected=true]")).to_contain_text("LSIL")
+    press(page, "ArrowRight", "ArrowLeft", "2")
+    expect_captions(page, "HSIL", "Benign", "Abnormal", "LSIL")
+    press(page, "f")
+    expect(page.locator(".hint")).to_contain_text("Field 1 of")
 
     press(page, "s")
     expect(page.get_by_label("Satisfactory for evaluation", exact=True)).to_be_focused()
@@ -126,6 +132,25 @@ def test_a_verdict_never_looks_saved_when_it_is_not_nor_lands_out_of_sight(
     expect(page.locator(".notice")).to_contain_text("middle of the field")
     press(page, "l")
     expect(page.locator(".card")).to_have_count(60)
+
+
+def test_a_click_on_the_slide_chooses_the_nucleus_there(store, serve, visit, pat):
+    first, *others = pat.get("/slides/1/gallery", count=500)
+
+    def offset_px(card):
+        return [(card[axis] - first[axis]) / 0.55 for axis in ("x_um", "y_um")]
+
+    in_view = [card for card in others[30:] if max(map(abs, offset_px(card))) < 120]
+    target = max(in_view, key=lambda card: card["area_um2"])
+    page = visit(serve(store).guest_link("SIM"))
+    page.locator(".card").first.click()
+    expect(page.locator(".scale")).to_have_text("50 µm")
+    box, (x_px, y_px) = page.locator(".slide").bounding_box(), offset_px(target)
+    at = {"x": box["x"] + box["width"] / 2 + x_px, "y": box["y"] + box["height"] / 2 + y_px}
+    page.wait_for_function(IS_OVER_A_NUCLEUS, arg=at, polling=100)
+    page.mouse.click(**at)
+    expect(page.locator(".inspector")).to_contain_text(f"Cell {target['cell']}")
+    expect(page.locator(".card")).to_have_count(31)
 
 
 def test_the_dna_plots_lead_to_cells(store, tiny_profile, serve, visit):

@@ -119,7 +119,7 @@ export class Gallery {
       this.#choose(card);
       this.#events.opened();
     };
-    const picture = pictures.get(src) ?? h("img", { src, alt: "Tile missing" });
+    const picture = pictures.get(src) ?? h("img", { src, alt: "Cell" });
     return h(
       "div.card",
       { role: "option", "aria-selected": "false", onclick },

@@ -20,6 +20,8 @@ const [UNJUDGED, CHOSEN, FLAGGED, EPITHELIAL, OTHER] = [
 ];
 const RING_UM = 22;
 const LEAST_RING_PX = 5;
+/** Any further out, an outline would hide its nucleus. */
+const OUTLINED_UM_PER_PX = 0.9;
 
 export class Overlay {
   #map;
@@ -100,6 +102,7 @@ export class Overlay {
   #drawOutlines = newestOnly(
     () => {
       if (!this.#stitched?.run || !this.#map.hasLayer(this.#both)) return [];
+      if (this.#stitched.umPerPx(this.#map.getZoom()) > OUTLINED_UM_PER_PX) return [];
       const { scan, run, extent } = this.#stitched;
       const view = this.#map.getBounds().pad(0.05);
       const [left_um, top_um] = this.#stitched.um(view.getNorthWest());

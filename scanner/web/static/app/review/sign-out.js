@@ -30,14 +30,10 @@ export async function signOut(me, slide, signed) {
     return group;
   };
   const category = listed("Interpretation", "category");
-  const bethesda = h(
-    "div.stack",
-    listed("Adequacy", "adequacy"),
-    category,
-    choices("Examined", "examined[]", me.terms.examined, start.examined),
-  );
+  const bethesda = h("div.stack", listed("Adequacy", "adequacy"), category);
   const words = h(
     "div.stack",
+    choices("Examined", "examined[]", me.terms.examined, start.examined),
     field("Quality notes, or why it is not satisfactory", "adequacy_note", {
       value: start.adequacy_note,
     }),

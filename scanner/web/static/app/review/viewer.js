@@ -8,6 +8,7 @@ import { button, notify } from "../widgets.js";
 import { Overlay } from "./overlay.js";
 import { Overview, scaleBar } from "./orientation.js";
 import { Stitched } from "./stitched.js";
+import { Sweep } from "./sweep.js";
 
 const CONTEXT_UM_PER_PX = 0.45;
 const CLOSE_UP_UM_PER_PX = 0.7;
@@ -28,7 +29,7 @@ export class Viewer {
     zoomControl: false,
     attributionControl: false,
     fadeAnimation: false,
-    preferCanvas: true,
+    renderer: L.canvas({ tolerance: 3 }),
   });
   #outlines = button("Outlines", "O", () => this.#toggleOutlines(), { "aria-pressed": "true" });
   #marking = button("Mark a cell", "M", () => this.setMarking(!this.isMarking));
@@ -40,8 +41,7 @@ export class Viewer {
   #signal;
   /** Settles once the box has a size and the slide is in it. */
   #ready;
-  #fields;
-  #field = -1;
+  #sweep;
 
   /** It asks for no picture before `turn` settles. */
   constructor(result, signal, turn, events) {
@@ -51,7 +51,7 @@ export class Viewer {
     const tools = h(
       "div.tabs",
       button("Whole slide", "W", () => this.#showWhole()),
-      button("Next field", "F", () => this.#sweep(1)),
+      button("Next field", "F", () => this.#screen(1)),
       this.#outlines,
       this.#marking,
     );
@@ -89,7 +89,7 @@ export class Viewer {
       [["-", "+", "="], "Zoom out, and in", (n) => this.#zoom(n ? 1 : -1)],
       [ARROWS.map((arrow) => `Shift+${arrow}`), "Pan", pan],
       [["W"], "Show the whole slide", () => this.#showWhole()],
-      [["F", "Shift+F"], "Go through every field, or back", (back) => this.#sweep(back ? -1 : 1)],
+      [["F", "Shift+F"], "Go through every field, or back", (back) => this.#screen(back ? -1 : 1)],
       [["O"], "Hide or show outlines", () => this.#toggleOutlines()],
       [
         ["M", "Esc"],
@@ -183,19 +183,15 @@ export class Viewer {
     if (this.#stitched) this.#map.setZoom(Math.round(this.#map.getZoom() + steps), AT_ONCE);
   }
 
-  /** Each field fills the view in turn, so that none of the slide is passed over. */
-  async #sweep(step) {
+  async #screen(direction) {
     await this.#turnTo(this.#result);
-    this.#fields ??= await get(`/scans/${this.#result.scan}/fields`);
-    const field = this.#fields[this.#field + step];
-    if (!field) return notify(step > 0 ? "That was the last field." : "This is the first field.");
-    this.#field += step;
-    this.#map.fitBounds(this.#stitched.boundsOf(field), AT_ONCE);
-    fill(
-      this.#hint,
-      `Field ${this.#field + 1} of ${this.#fields.length}`,
-      field.fault && `: ${field.fault}`,
+    this.#sweep ??= get(`/scans/${this.#result.scan}/fields`).then(
+      (fields) => new Sweep(this.#stitched, fields),
     );
+    const sweep = await this.#sweep;
+    if (!sweep.step(this.#map, direction))
+      return notify(`That was the ${direction > 0 ? "last" : "first"} field.`);
+    fill(this.#hint, `Field ${sweep.place + 1} of ${sweep.screens.length}`);
   }
 
   #toggleOutlines() {

@@ -35,7 +35,7 @@ SIGN_IN = {"username": "ada", "password": "correct horse battery"}
 SCANNED_SPOT_UM = 7000
 REVIEWERS = 5
 CELL_EVERY_S = 3.0
-"""A gallery of 30 in a minute and a half, which is the quickest pace published."""
+"""A gallery of 30 in a minute and a half, about the mean published for BestCyte's galleries."""
 
 _OPEN_GALLERY_MS = """async () => {
   const start = performance.now();

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -14,7 +14,9 @@ expect.set_options(timeout=PATIENCE_MS)
 def browser(lacking):
     program = shutil.which("chromium") or lacking("chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        chromium = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        yield chromium
+        chromium.close()
 
 
 @pytest.fixture

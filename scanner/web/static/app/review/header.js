@@ -78,7 +78,7 @@ function background({ case: details, patient_slides, result }) {
         "span.pushed.muted",
         `Scanned ${moment(result.scanned_at)} · run ${result.run ?? "none"} · ${result.status}, `,
         `${result.tiles_done} of ${result.tiles_planned} tiles · about ${count(result.epithelial)} epithelial cells`,
-        obscured > 0 && ` · ${Math.round(100 * obscured)}% obscured`,
+        obscured >= 0.01 && ` · ${Math.round(100 * obscured)}% obscured`,
       ),
   );
 }

@@ -166,14 +166,11 @@ function drivers({ drivers: pushes, cascade_score, second_score }) {
     );
   return h(
     "section",
-    h("div.line", h("h2", "What drove the score"), h("span.muted.axis", "normal | abnormal")),
+    h("h2", "What drove the score"),
+    second_score !== null && h("p", `The network scored its picture ${score(second_score)}.`),
+    h("p", `Its measurements gave ${score(cascade_score)}, chiefly by:`),
     pushes.map(line),
-    h(
-      "p.muted",
-      `The measurements gave ${score(cascade_score)}.`,
-      second_score !== null &&
-        ` The network's second look at the picture gave ${score(second_score)}.`,
-    ),
+    h("span.muted.axis", h("span", "normal"), h("span", "abnormal")),
   );
 }
 

@@ -18,7 +18,7 @@ const [UNJUDGED, CHOSEN, FLAGGED, EPITHELIAL, OTHER] = [
   "#00b050",
   "#8d96a0",
 ];
-const RING_UM = 22;
+const RING_UM = 13;
 const LEAST_RING_PX = 5;
 /** Any further out, an outline would hide its nucleus. */
 const OUTLINED_UM_PER_PX = 0.9;
@@ -92,7 +92,7 @@ export class Overlay {
         fillOpacity: 0,
       };
       if (card === this.#current)
-        Object.assign(style, { radius: radius + 3, color: CHOSEN, weight: 3 });
+        Object.assign(style, { radius: 1.6 * radius, color: CHOSEN, weight: 3 });
       L.circleMarker(centre, style)
         .on("click", () => this.#isPaused() || this.#events.pickCard(card))
         .addTo(this.#rings);

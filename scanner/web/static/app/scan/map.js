@@ -53,6 +53,7 @@ export class ScanMap {
       const [xx, xy, x0, yx, yy, y0] = placement;
       const picture = svg("image", {
         href: url(`/tiles/${tile}/thumbnail`),
+        onerror: () => picture.remove(),
         width: width_px,
         height: height_px,
         transform: `matrix(${[xx, yx, xy, yy, x0, y0]})`,

@@ -164,6 +164,7 @@ function describeSlide(filed, changed) {
   });
   return [
     hasCase && caseFacts(filed.case),
+    filed.result?.status === "incomplete" && h("p.muted", filed.result.notes.join(" ")),
     h("div.row", filed.result && statusChips(filed.result), !filed.result?.simulated && edit),
   ];
 }

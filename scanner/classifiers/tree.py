@@ -40,7 +40,7 @@ class Tree:
             node = int(self.above[node]) if leaf >= self.above[node] else node + 1
 
     def text(self, feature_names: Sequence[str], class_names: Sequence[str]) -> str:
-        """The tree in C4.5's layout. A leaf shows its class and (its cases / those it gets wrong)."""
+        """The tree in C4.5's layout. A leaf shows its class and (its cases / its errors)."""
 
         def verdict(node: int) -> str:
             cases = self.cases[node]

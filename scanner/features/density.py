@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.compiling import kernel, step
+from scanner.compiling import kernel, signed, step, unsigned
 from scanner.features.regions import MAX_BOX_PER_PIXEL, Regions, room_for_rows, row_ends, runs_of
 from scanner.imaging.prepared import Prepared
 
@@ -23,7 +23,7 @@ def colours_and_tables(image: Prepared) -> tuple[NDArray[np.uint8], NDArray[np.f
 @step
 def density_at(colours: NDArray, tables: NDArray, x: int, y: int) -> float:
     """The mean of the red and green ODs, which, unlike the OD of a grey mix, is linear in stain."""
-    u, v, green = np.uint64(x), np.uint64(y), np.uint64(colours.shape[2] >> 1)
+    u, v, green = unsigned(x), unsigned(y), unsigned(colours.shape[2] >> 1)
     return (tables[0, colours[v, u, 0]] + tables[green, colours[v, u, green]]) / 2
 
 
@@ -53,16 +53,16 @@ def measure_density(
 @kernel
 def _sum_inside(colours: NDArray, tables: NDArray, regions: Regions, sums: NDArray) -> None:
     """The total density, red OD and blue OD of each object, and its highest density."""
-    runs, last = regions.runs, np.uint64(colours.shape[2] - 1)
+    runs, last = regions.runs, unsigned(colours.shape[2] - 1)
     for region in range(sums.shape[1]):
         total = red = blue = peak = 0.0
         for run in range(regions.starts[region], regions.starts[region + 1]):
-            y = np.int64(runs[run, 0])
-            for x in range(np.int64(runs[run, 1]), runs[run, 2]):
+            y = signed(runs[run, 0])
+            for x in range(signed(runs[run, 1]), runs[run, 2]):
                 density = density_at(colours, tables, x, y)
                 total, peak = total + density, max(peak, density)
-                red += tables[0, colours[np.uint64(y), np.uint64(x), 0]]
-                blue += tables[last, colours[np.uint64(y), np.uint64(x), last]]
+                red += tables[0, colours[unsigned(y), unsigned(x), 0]]
+                blue += tables[last, colours[unsigned(y), unsigned(x), last]]
         sums[0, region], sums[1, region], sums[2, region], sums[3, region] = total, red, blue, peak
 
 
@@ -94,6 +94,6 @@ def _sum_rims(
                 reach = reaches[abs(row + top - y)]
                 first, last = min(first, ends[row, 0] - reach), max(last, ends[row, 1] + reach)
             for x in range(max(first, 0), min(last + 1, width)):
-                free = labels[y, np.uint64(x)] == 0
+                free = labels[y, unsigned(x)] == 0
                 total, area = total + free * density_at(colours, tables, x, y), area + free
         sums[0, region], sums[1, region] = total, area

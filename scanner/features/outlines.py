@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.compiling import kernel
+from scanner.compiling import kernel, signed
 from scanner.features.regions import Points, Regions
 
 # The eight neighbours, clockwise from the right.
@@ -32,8 +32,8 @@ def _trace_all(labels: NDArray, regions: Regions, chain: NDArray, starts: NDArra
     height, width = labels.shape
     count = 0
     for region in range(len(starts) - 1):
-        y = first_y = np.int64(regions.runs[regions.starts[region], 0])
-        x = first_x = np.int64(regions.runs[regions.starts[region], 1])
+        y = first_y = signed(regions.runs[regions.starts[region], 0])
+        x = first_x = signed(regions.runs[regions.starts[region], 1])
         label, heading, first_heading = labels[y, x], 2, -1
         while True:
             # Turn clockwise from the outside to the first neighbour that belongs.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.compiling import kernel, step
+from scanner.compiling import kernel, signed, step, unsigned
 
 MAX_BOX_PER_PIXEL = 16
 """No loop visits the bounding box of an object that sprawls more, which keeps time linear."""
@@ -97,7 +97,7 @@ def _find_runs(labels: NDArray, changes: NDArray, found: NDArray) -> int:
         row = labels[y]
         changed = previous = 0
         for x in range(len(row)):
-            changes[np.uint64(changed)] = x
+            changes[unsigned(changed)] = x
             changed += row[x] != previous
             previous = row[x]
         changes[changed] = len(row)
@@ -144,7 +144,7 @@ def _paint(regions: Regions, values: NDArray, labels: NDArray) -> None:
     for region in range(len(values)):
         for run in range(regions.starts[region], regions.starts[region + 1]):
             for x in range(runs[run, 1], runs[run, 2]):
-                labels[runs[run, 0], np.uint64(x)] = values[region]
+                labels[runs[run, 0], unsigned(x)] = values[region]
 
 
 @step
@@ -163,7 +163,7 @@ def row_ends(runs: NDArray, ends: NDArray) -> tuple[int, int, int]:
         ends[row, 0], ends[row, 1] = _FAR, -_FAR
     left, right = _FAR, -_FAR
     for run in range(len(runs)):
-        row, first, last = runs[run, 0] - runs[0, 0], np.int64(runs[run, 1]), runs[run, 2] - 1
+        row, first, last = runs[run, 0] - runs[0, 0], signed(runs[run, 1]), runs[run, 2] - 1
         ends[row, 0], ends[row, 1] = min(ends[row, 0], first), last
         left, right = min(left, first), max(right, last)
     return rows, left, right

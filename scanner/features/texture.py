@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.compiling import kernel
+from scanner.compiling import kernel, signed, unsigned
 from scanner.features.names import TEXTURE_FEATURES
 from scanner.features.regions import Regions
 
@@ -33,7 +33,7 @@ def _histogram_features(grey: NDArray, regions: Regions, counts: NDArray, table:
         darkest = 255
         for run in range(regions.starts[region], regions.starts[region + 1]):
             for x in range(runs[run, 1], runs[run, 2]):
-                level = np.int64(grey[runs[run, 0], np.uint64(x)])
+                level = signed(grey[runs[run, 0], unsigned(x)])
                 counts[level] += 1
                 area, total, squares = area + 1, total + level, squares + level * level
                 darkest, lightest = min(darkest, level), max(lightest, level)
@@ -59,8 +59,8 @@ def _cooccurrence_features(grey: NDArray, regions: Regions, pairs: NDArray, tabl
         homogeneity = 0.0
         for run in range(regions.starts[region], regions.starts[region + 1]):
             for x in range(runs[run, 1] + 1, runs[run, 2]):
-                one = np.int64(grey[runs[run, 0], np.uint64(x - 1)] >> _SHIFT)
-                other = np.int64(grey[runs[run, 0], np.uint64(x)] >> _SHIFT)
+                one = signed(grey[runs[run, 0], unsigned(x - 1)] >> _SHIFT)
+                other = signed(grey[runs[run, 0], unsigned(x)] >> _SHIFT)
                 low, high = min(one, other), max(one, other)
                 # Off the diagonal a pair fills two cells once; on it, one cell twice.
                 energy += (2 * pairs[low, high] + 1) * (4 if low == high else 2)
@@ -71,8 +71,8 @@ def _cooccurrence_features(grey: NDArray, regions: Regions, pairs: NDArray, tabl
                 homogeneity += 2 * _CLOSENESS[high - low]
         for run in range(regions.starts[region], regions.starts[region + 1]):
             for x in range(runs[run, 1] + 1, runs[run, 2]):
-                one = np.int64(grey[runs[run, 0], np.uint64(x - 1)] >> _SHIFT)
-                other = np.int64(grey[runs[run, 0], np.uint64(x)] >> _SHIFT)
+                one = signed(grey[runs[run, 0], unsigned(x - 1)] >> _SHIFT)
+                other = signed(grey[runs[run, 0], unsigned(x)] >> _SHIFT)
                 pairs[min(one, other), max(one, other)] = 0
         variance = squares / count - (total / count) * (total / count) if count else 0.0
         table[0, region] = energy / count / count if count else 1.0

@@ -47,7 +47,9 @@ def prepare(pixels: NDArray[np.uint8], um_per_px: float, model_um_per_px: float)
         method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
         pixels = np.asarray(cv2.resize(pixels, size, interpolation=method))
         um_per_px = model_um_per_px
-    pixels = np.require(pixels, requirements="CW")  # numba would compile anew for any other layout
+    pixels = np.require(
+        pixels, requirements=["C", "W"]
+    )  # numba would compile anew for any other layout
     white = _white(pixels)
     return Prepared(pixels, white, _grey(pixels, white), um_per_px, source_shape)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.compiling import kernel, step
+from scanner.compiling import kernel, signed, step, unsigned
 from scanner.features.regions import PIXEL_VARIANCE
 
 
@@ -47,8 +47,8 @@ def best_regions(
     order = pixels.take(levels.argsort(kind="stable"))
     starts = np.append(0, np.bincount(levels, minlength=_LEVELS).cumsum())
     # Pages that are never touched cost nothing, so these are sized for the worst case.
-    sums = np.zeros((len(order) + 1, 9))
-    links = np.zeros((len(order) + 1, 5), np.int32)
+    sums = np.empty((len(order) + 1, 9))
+    links = np.empty((len(order) + 1, 5), np.int32)
     labels = np.zeros(image.shape, np.int32)
     areas = np.arange(limits.max_area + 1)
     size = areas / limits.full_area
@@ -74,7 +74,7 @@ def _flood(
 ) -> int:
     """Add pixels from dark to light, noting the last level at which each region won."""
     width, grey = image.shape[1], image.ravel()
-    count = 0
+    count = _begin(sums, links, 0)
     for level in range(1, _LEVELS + 1):
         changed = 0
         for index in range(starts[level - 1], starts[level]):
@@ -82,7 +82,7 @@ def _flood(
             border, edge = _edge_change(grey, regions, pixel, width)
             region = 0
             for offset in (-width, -1, 1, width):
-                other = np.int64(regions[np.uint64(pixel + offset)])
+                other = signed(regions[unsigned(pixel + offset)])
                 while links[other, _ROOT] != other:
                     links[other, _ROOT] = links[links[other, _ROOT], _ROOT]
                     other = links[other, _ROOT]
@@ -91,11 +91,10 @@ def _flood(
                 else:
                     region = max(region, other)
             if not region:
-                count += 1
-                region = links[count, _ROOT] = count
+                region = count = _begin(sums, links, count + 1)
             regions[pixel] = region
             y = np.uint32(pixel) // np.uint32(width)
-            _add(sums, region, pixel - y * width, np.int64(y), border, edge)
+            _add(sums, region, pixel - y * width, signed(y), border, edge)
             if links[region, _TOUCHED_AT] != level:
                 links[region, _TOUCHED_AT] = level
                 touched[changed] = region
@@ -109,14 +108,24 @@ def _flood(
 
 
 @step
+def _begin(sums: NDArray, links: NDArray, region: int) -> int:
+    for column in range(sums.shape[1]):
+        sums[region, column] = 0
+    for column in range(links.shape[1]):
+        links[region, column] = 0
+    links[region, _ROOT] = region
+    return region
+
+
+@step
 def _edge_change(grey: NDArray, regions: NDArray, pixel: int, width: int) -> tuple[int, float]:
     """What a new pixel adds to the length and to the sharpness of its region's edge."""
     border, edge = 0, 0.0
     for offset in (-width, -1, 1, width):
-        neighbour = np.uint64(pixel + offset)
+        neighbour = unsigned(pixel + offset)
         sign = 1 - 2 * (regions[neighbour] != 0)
         border += sign
-        edge += sign * _EDGE_WEIGHTS[np.uint8(abs(np.int64(grey[neighbour]) - grey[pixel]))]
+        edge += sign * _EDGE_WEIGHTS[np.uint8(abs(signed(grey[neighbour]) - grey[pixel]))]
     return border, edge
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.compiling import kernel, step
+from scanner.compiling import kernel, signed, step
 from scanner.features.regions import group_pixels
 
 _LOBE_UM2 = 22.0
@@ -68,7 +68,7 @@ def _nearest_stranger(
     nearest, least, ours = 0, reach * reach + 1, _owner(owners, label)
     for v in range(max(y[label] - reach, 0), min(y[label] + reach + 1, labels.shape[0]), 2):
         for u in range(max(x[label] - reach, 0), min(x[label] + reach + 1, labels.shape[1]), 2):
-            other = np.int64(labels[v, u])
+            other = signed(labels[v, u])
             if areas[other] and _owner(owners, other) != ours:
                 dx, dy = x[other] - x[label], y[other] - y[label]
                 if dx * dx + dy * dy < least:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.compiling import kernel, step
+from scanner.compiling import kernel, signed, step, unsigned
 from scanner.features.regions import (
     MAX_BOX_PER_PIXEL,
     Regions,
@@ -84,9 +84,9 @@ def _split_all(
         found = _flood(depth, order, width, body, thin, basins, room[4], room[5])
         for y in range(top, top + rows):
             for x in range(left, right + 1):
-                basin = basins[np.uint64(y * width + x - origin)]
-                if labels[y, np.uint64(x)] == 0 or labels[y, np.uint64(x)] == own:
-                    labels[y, np.uint64(x)] = last_label + basin if basin else 0
+                basin = basins[unsigned(y * width + x - origin)]
+                if labels[y, unsigned(x)] == 0 or labels[y, unsigned(x)] == own:
+                    labels[y, unsigned(x)] = last_label + basin if basin else 0
         last_label += found
 
 
@@ -97,17 +97,17 @@ def _fill(runs: NDArray, origin: int, width: int, sides: NDArray) -> None:
         sides[pixel] = 0
     for run in range(len(runs)):
         for x in range(runs[run, 1], runs[run, 2]):
-            sides[np.uint64(runs[run, 0] * width + x - origin)] = 15
+            sides[unsigned(runs[run, 0] * width + x - origin)] = 15
     for first in range(width, len(sides) - width, width):
         beside = 0
         for pixel in range(first, first + width):
-            beside = sides[np.uint64(pixel)] | (beside & 1) | (sides[np.uint64(pixel - width)] & 2)
-            sides[np.uint64(pixel)] = beside
+            beside = sides[unsigned(pixel)] | (beside & 1) | (sides[unsigned(pixel - width)] & 2)
+            sides[unsigned(pixel)] = beside
     for first in range(len(sides) - 2 * width, 0, -width):
         beside = 0
         for pixel in range(first + width - 1, first - 1, -1):
-            beside = sides[np.uint64(pixel)] | (beside & 4) | (sides[np.uint64(pixel + width)] & 8)
-            sides[np.uint64(pixel)] = beside
+            beside = sides[unsigned(pixel)] | (beside & 4) | (sides[unsigned(pixel + width)] & 8)
+            sides[unsigned(pixel)] = beside
     for pixel in range(len(sides)):
         sides[pixel] = len(sides) * _STRAIGHT * (sides[pixel] == 15)
 
@@ -119,10 +119,10 @@ def _measure_depth(depth: NDArray, width: int) -> None:
         pixel, beside = width + 1 if way > 0 else len(depth) - width - 2, 0
         for _ in range(len(depth) - 2 * width - 2):
             behind = pixel - way * width
-            diagonal = min(depth[np.uint64(behind - 1)], depth[np.uint64(behind + 1)]) + _DIAGONAL
-            nearest = min(depth[np.uint64(behind)] + _STRAIGHT, diagonal)
-            beside = min(min(np.int64(depth[np.uint64(pixel)]), nearest), beside + _STRAIGHT)
-            depth[np.uint64(pixel)] = beside
+            diagonal = min(depth[unsigned(behind - 1)], depth[unsigned(behind + 1)]) + _DIAGONAL
+            nearest = min(depth[unsigned(behind)] + _STRAIGHT, diagonal)
+            beside = min(min(signed(depth[unsigned(pixel)]), nearest), beside + _STRAIGHT)
+            depth[unsigned(pixel)] = beside
             pixel += way
 
 
@@ -131,18 +131,18 @@ def _sort_deepest_first(depth: NDArray, starts: NDArray, order: NDArray) -> int:
     """List the pixels by counting sort, and return how many lie inside."""
     deepest = 0
     for pixel in range(len(depth)):
-        deepest = max(deepest, np.int64(depth[pixel]))
+        deepest = max(deepest, signed(depth[pixel]))
     for rank in range(deepest + 2):
         starts[rank] = 0
     for pixel in range(len(depth)):
-        starts[np.uint64(deepest - depth[pixel] + 1)] += 1
+        starts[unsigned(deepest - depth[pixel] + 1)] += 1
     for rank in range(deepest):
         starts[rank + 1] += starts[rank]
     inside = starts[deepest]
     for pixel in range(len(depth)):
         rank = deepest - depth[pixel]
-        order[np.uint64(starts[np.uint64(rank)])] = pixel
-        starts[np.uint64(rank)] += 1
+        order[unsigned(starts[unsigned(rank)])] = pixel
+        starts[unsigned(rank)] += 1
     return inside
 
 
@@ -165,7 +165,7 @@ def _flood(
     for pixel in order:
         own, least = 0, len(basins)
         for offset in steps:
-            other = np.int64(basins[np.uint64(pixel + offset)])
+            other = signed(basins[unsigned(pixel + offset)])
             own, least = max(own, other), min(least, other if other else least)
         if not own:
             count += 1
@@ -199,7 +199,7 @@ def _settle(
     """Where basins meet, merge those with no neck between, and follow the deepest neighbour."""
     own = deepest = 0
     for offset in steps:
-        other = np.int64(basins[pixel + offset])
+        other = signed(basins[pixel + offset])
         while roots[other] != other:
             roots[other] = roots[roots[other]]
             other = roots[other]

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.compiling import kernel
+from scanner.compiling import kernel, signed, unsigned
 from scanner.features.regions import Regions, group_pixels
 from scanner.imaging.prepared import Prepared, sample
 from scanner.segmentation.cytoplasm import is_cytoplasm
@@ -15,7 +15,7 @@ from scanner.segmentation.levels import Limits, best_regions
 _WINDOW_UM = 35.0
 _BELOW_MEAN = 10
 _DARK = 90
-_AREAS_UM2 = np.array([13.0, 110.0, 400.0])  # as `Limits` names them
+_MIN_AREA_UM2, _FULL_AREA_UM2, _MAX_AREA_UM2 = 13.0, 110.0, 400.0
 _MIN_EDGE_PER_UM = 3.0
 _MIN_EDGE_OVER_NOISE = 1.5
 _LEFTOVER_DIAMETER_UM = 5.5
@@ -33,7 +33,10 @@ def find_nuclei(image: Prepared) -> NDArray[np.int32]:
     coarse, step_um = _halve(fine), 2 * image.um_per_px
     candidates = _candidates(coarse, step_um)
     min_edge = max(_MIN_EDGE_PER_UM * step_um, _MIN_EDGE_OVER_NOISE * _noise(image.grey))
-    limits = Limits(*(_AREAS_UM2 / step_um**2).tolist(), min_edge)
+    pixel_um2 = step_um**2
+    limits = Limits(
+        _MIN_AREA_UM2 / pixel_um2, _FULL_AREA_UM2 / pixel_um2, _MAX_AREA_UM2 / pixel_um2, min_edge
+    )
     found = best_regions(coarse, candidates, limits)
     _add_leftovers(found, candidates, step_um)
     regions = group_pixels(found)
@@ -107,11 +110,11 @@ def _measure_edges(
     for region in range(len(means)):
         total = area = 0
         for run in range(regions.starts[region], regions.starts[region + 1]):
-            y = np.int64(runs[run, 0])
-            for x in range(np.int64(runs[run, 1]), runs[run, 2]):
-                total, area = total + np.int64(grey[2 * y - 2, 2 * x - 2]), area + 1
+            y = signed(runs[run, 0])
+            for x in range(signed(runs[run, 1]), runs[run, 2]):
+                total, area = total + signed(grey[2 * y - 2, 2 * x - 2]), area + 1
                 for side, (v, u) in enumerate(((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1))):
-                    if found[np.uint64(v), np.uint64(u)] != region + 1:
+                    if found[unsigned(v), unsigned(u)] != region + 1:
                         sides[0, side, region] += 1
                         sides[1, side, region] += coarse[y, x]
                         sides[2, side, region] += coarse[v, u]
@@ -131,7 +134,7 @@ def _draw(
             own = found[row, first]
             for y in range(max(2 * row - 3, 0), min(2 * row + 1, height)):
                 for x in range(max(2 * first - 3, 0), min(2 * stop - 1, width)):
-                    u = np.uint64(x)
-                    under = found[(y >> 1) + 1, np.uint64((x >> 1) + 1)]
+                    u = unsigned(x)
+                    under = found[(y >> 1) + 1, unsigned((x >> 1) + 1)]
                     takes = (fine[y, u] <= level) & ((under == own) | (under == 0))
                     labels[y, u] = region + 1 if takes else labels[y, u]

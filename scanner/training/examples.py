@@ -132,4 +132,4 @@ def _match(distances_um: NDArray) -> tuple[NDArray, NDArray, NDArray[np.bool_]]:
     near = distances_um <= REACH_UM
     objects, points = linear_sum_assignment(np.where(near, distances_um, 100 * REACH_UM))
     paired = near[objects, points]
-    return objects[paired], points[paired], ~near.any(axis=1)
+    return objects[paired], points[paired], near.sum(axis=1) == 0

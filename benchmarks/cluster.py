@@ -1,8 +1,7 @@
 """What a tile costs the coordinator of a Dask cluster, and so how many workers it can feed."""
 
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -28,12 +27,9 @@ def measure() -> Iterator[Row]:
         with loopback_cluster(Path(folder), workers=1) as here, Cluster(here.address) as cluster:
             reanalyze(store, ["warm-up"], cluster=cluster)
             ids = (None, here.scheduler.pid, here.workers[0].pid)
-            idle_s = _spent_s(ids, lambda: time.sleep(3))
-            busy_s = _spent_s(ids, lambda: reanalyze(store, ["A"], cluster=cluster))
-    # Heartbeats cost by the second, not by the tile.
-    _, coordinator_ms, scheduler_ms, worker_ms = (
-        1000 * (busy_s - idle_s * busy_s[0] / idle_s[0]) / tiles
-    )
+            before_s = _cpu_s(ids)
+            reanalyze(store, ["A"], cluster=cluster)
+            coordinator_ms, scheduler_ms, worker_ms = 1000 * (_cpu_s(ids) - before_s) / tiles
     yield Row(
         "Coordinator's CPU time a tile, with storing and summing up",
         f"{coordinator_ms:.1f} ms",
@@ -43,12 +39,5 @@ def measure() -> Iterator[Row]:
     yield Row("One-core workers that it can feed, by those times", f"{fed:.0f}", "", "32 or more")
 
 
-def _spent_s(process_ids: Sequence[int | None], job: Callable[[], object]) -> NDArray[np.float64]:
-    """The time on the clock, then each process's CPU time."""
-
-    def clocks_s() -> list[float]:
-        return [time.monotonic(), *(sum(psutil.Process(n).cpu_times()[:2]) for n in process_ids)]
-
-    before_s = clocks_s()
-    job()
-    return np.subtract(clocks_s(), before_s)
+def _cpu_s(process_ids: Sequence[int | None]) -> NDArray[np.float64]:
+    return np.array([sum(psutil.Process(one).cpu_times()[:2]) for one in process_ids])

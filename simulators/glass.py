@@ -54,7 +54,12 @@ class Glass:
         self._warp_phases = self._rng("warp").uniform(0, 2 * np.pi, 2)
         self._photos = None
         if settings.images and settings.um_per_px:
-            self._photos = Photos(settings.images, settings.um_per_px, settings.specimen.offset_um)
+            self._photos = Photos(
+                settings.images,
+                settings.um_per_px,
+                settings.specimen.offset_um,
+                settings.optics.um_per_px,
+            )
 
     def extent_um(self) -> tuple[float, float, float, float]:
         """The left, top, right and bottom of the spot, or of the real images."""

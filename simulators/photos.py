@@ -40,7 +40,13 @@ class Photos:
 
     blur_um = 0.0  # They have been through a lens already.
 
-    def __init__(self, folder: Path, um_per_px: float, centre_um: tuple[float, float]) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        um_per_px: float,
+        centre_um: tuple[float, float],
+        camera_um_per_px: float,
+    ) -> None:
         self._um_per_px = um_per_px
         self._paths = _find(folder)
         self.names = [path.relative_to(folder).as_posix() for path in self._paths]
@@ -54,7 +60,8 @@ class Photos:
                 f"Check simulator.um_per_px, or use fewer: {_MAX_SIDE_UM / 1000:.0f} mm fit.",
             )
         self._corners_um = corners_um - self.size_um / 2 + centre_um
-        largest_bytes = 3 * int((sizes_px + 2 * _APRON_UM / um_per_px).prod(axis=1).max())
+        mounted_px = (self._sizes_um + 2 * _APRON_UM) / max(um_per_px, camera_um_per_px)
+        largest_bytes = 3 * math.ceil(mounted_px.prod(axis=1).max())
         self._mounted = lru_cache(max(_CACHE_BYTES // largest_bytes, 4))(self._mount)
 
     @property
@@ -171,7 +178,8 @@ def _with_apron(pixels: Bytes, apron: int) -> Bytes:
     fade = np.linspace(0, 1, apron + 1, dtype=np.float32)[:-1, None, None] ** 2
     for turns in range(4):
         side = np.rot90(framed, turns)
-        edge = cv2.dilate(side[apron : apron + 1].copy(), np.ones((1, apron // 2 | 1), np.uint8))
+        edge = side[apron : apron + apron // 8 + 1].max(axis=0, keepdims=True)  # past dead rows
+        edge = cv2.dilate(edge, np.ones((1, apron // 2 | 1), np.uint8))
         edge = cv2.blur(edge, (apron | 1, 1))
         side[:apron] = _WHITE + 0.5 + fade * (edge.astype(np.float32) - _WHITE)
     return framed

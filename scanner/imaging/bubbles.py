@@ -29,7 +29,12 @@ def bubble_share(pixels: NDArray[np.uint8], um_per_px: float) -> float:
     for outline in cv2.findContours(dark, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         if len(outline) * pixel_um >= 2 * _MIN_ARC_UM and (rim := _rim(outline, pixel_um)):
             x_px, y_px, radius_px = (round(length_um / pixel_um) for length_um in rim)
-            cv2.circle(inside, (x_px, y_px), radius_px, 1, cv2.FILLED)
+            expected, seen = np.zeros((2, *dark.shape), np.uint8)
+            cv2.circle(expected, (x_px, y_px), radius_px, 1)
+            cv2.drawContours(seen, [outline], 0, 1, round(2 * _RIM_HALF_WIDTH_UM / pixel_um))
+            # A fibre ends within the picture, and a rim does not.
+            if np.count_nonzero(expected & seen) > _MIN_SHARE_ON_RIM * np.count_nonzero(expected):
+                cv2.circle(inside, (x_px, y_px), radius_px, 1, cv2.FILLED)
     return float(inside.mean())
 
 

@@ -67,6 +67,12 @@ def test_the_inside_of_a_large_bubble_is_not_good(bench):
     assert by_place[-192, -192].good
 
 
+def test_a_real_rim_is_a_bubble_unless_it_ends_within_the_picture(real_data):
+    (field,) = real_fields(real_data, "lbc/NL_38/10.jpg", 0.42, 1)
+    assert fault_of(field) == "under a bubble"
+    assert fault_of(np.pad(field, ((300, 300), (300, 300), (0, 0)), constant_values=235)) is None
+
+
 def test_a_chosen_tile_can_be_retaken(bench):
     bench.scan()
     bench.resume(retake=[2])
@@ -128,7 +134,7 @@ def test_real_fields_are_sharp_until_they_are_blurred(real_data, pattern, um_per
     assert np.mean([fault_of(pixels) == "blurred" for pixels in blurred]) > 0.9
 
 
-@pytest.mark.parametrize(("slide", "um_per_px"), [("lbc/NL_11", 0.42), ("lbc/LSIL_2", 0.42)])
+@pytest.mark.parametrize(("slide", "um_per_px"), [("lbc/NL_38", 0.42), ("lbc/SCC_1", 0.42)])
 def test_real_fields_on_the_virtual_glass_scan_to_the_end(bench, real_data, slide, um_per_px):
     frame = ("simulator.sensor.width_px=1024", "simulator.sensor.height_px=1024")
     images = (f"simulator.images={real_data / slide}", f"simulator.um_per_px={um_per_px}")

@@ -80,7 +80,7 @@ def train_cells(
     out: Path,
     um_per_px: float | None,
     classes: int | None,
-    epochs: int | None = None,
+    epochs: int | None,
 ) -> None:
     if epochs and method is not CellMethod.DEVARAJ_SMEARNET:
         raise InputError(f"{method} has no epochs.", "Leave out --epochs.")

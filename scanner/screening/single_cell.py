@@ -72,9 +72,9 @@ def _chankong(rgb: Pixels) -> NDArray:
 
 def _su(rgb: Pixels) -> NDArray:
     labels = _found(find_nucleus(rgb)).astype(np.int32)
-    pixels = group_pixels(labels)
-    columns = measure_shape(pixels, trace_contours(labels, pixels), UM_PER_PX)
-    columns |= measure_texture(prepare(rgb, UM_PER_PX, UM_PER_PX).grey, pixels)
+    regions = group_pixels(labels)
+    columns = measure_shape(regions, trace_contours(labels, regions), UM_PER_PX)
+    columns |= measure_texture(prepare(rgb, UM_PER_PX, UM_PER_PX).grey, regions)
     return np.concatenate([columns[name] for name in NUCLEAR_FEATURES])
 
 

@@ -100,7 +100,8 @@ def _three_regressions() -> VotingClassifier:
     def regression(own: list[int], patches: list[int]) -> Pipeline:
         parts = [("own", StandardScaler(), own), ("patches", StandardScaler(), patches)]
         columns = ColumnTransformer(parts, transformer_weights={"patches": _PATCH_WEIGHT})
-        return Pipeline([("scale", columns), ("classify", LogisticRegression(max_iter=300))])
+        classifier = LogisticRegression(tol=1e-3, class_weight="balanced")
+        return Pipeline([("scale", columns), ("classify", classifier)])
 
     sizes = measurements[: len(SIZE_FEATURES)]
     voters = {

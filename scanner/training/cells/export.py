@@ -1,4 +1,4 @@
-"""A fitted classifier as an ONNX file, which is data and runs without the library that fitted it."""
+"""A fitted classifier as an ONNX file, which runs without the library that fitted it."""
 
 import warnings
 from typing import Any

@@ -79,7 +79,7 @@ def _grid_errors(task: Task, cells: Described, count: int, progress: Progress) -
 
 
 def _plot(grid: Table, floor: float) -> Figure:
-    figure, axes = panels("Error on two classes, for every setting", 2, 3, (3.8, 2.8))
+    figure, axes = panels("Error on two classes, for every setting", 2, 3, (3.8, 2.8), sharey=True)
     for ax, (split, classifier) in zip(axes.flat, product(SPLITS, _AXES), strict=True):
         chosen = (row for row in grid if row["classifier"] == classifier)
         for _, rows in groupby(chosen, lambda row: row["descriptor"]):
@@ -88,6 +88,5 @@ def _plot(grid: Table, floor: float) -> Figure:
         ax.axhline(100 * floor, color="grey", linestyle=":")
         ax.set(title=f"{classifier}, {split} split", xlabel=_AXES[classifier], ylabel="%")
         ax.set_xticks([parameter for parameter, _ in points[::2]])
-        ax.sharey(axes[0, 0])
     figure.legend([*DESCRIPTORS, "all called abnormal"], loc="outside lower center", ncols=4)
     return figure

@@ -27,12 +27,24 @@ _VARIANTS = [("fcm", count) for count in _COUNTS] + [
 ]
 """Whose masks are measured, and how many of the features are used."""
 _CLAIMS = {
-    (2, "fcm"): dict(bayes="89.38%", lda="94.14%", knn="94.99%", ann="99.27%", svm="95.36%"),
-    (4, "fcm"): dict(ann="95.00%, on other cells"),
-    (7, "fcm"): dict(bayes="82.33%", lda="80.26%", knn="73.28%", ann="93.78%", svm="85.39%"),
-    (7, "hcm"): dict(ann="88.88%"),
-    (7, "watershed"): dict(ann="85.39%"),
-    (7, "reference"): dict(ann=""),
+    (2, "fcm"): {
+        "bayes": "89.38%",
+        "lda": "94.14%",
+        "knn": "94.99%",
+        "ann": "99.27%",
+        "svm": "95.36%",
+    },
+    (4, "fcm"): {"ann": "95.00%, on other cells"},
+    (7, "fcm"): {
+        "bayes": "82.33%",
+        "lda": "80.26%",
+        "knn": "73.28%",
+        "ann": "93.78%",
+        "svm": "85.39%",
+    },
+    (7, "hcm"): {"ann": "88.88%"},
+    (7, "watershed"): {"ann": "85.39%"},
+    (7, "reference"): {"ann": ""},
 }
 
 
@@ -77,7 +89,9 @@ def _measure(cells: Sequence[HerlevCell], masks: Sequence[CellMasks]) -> Describ
 
 
 def _accuracy_by_features(rows: Table) -> Figure:
-    figure, axes = panels("Accuracy with the first five to nine features", 2, 3, (3.8, 2.8))
+    figure, axes = panels(
+        "Accuracy with the first five to nine features", 2, 3, (3.8, 2.8), sharey="col"
+    )
     accuracies = np.reshape(
         [row["accuracy"] for row in rows if row["masks"] == "fcm"],
         (len(PROBLEMS), len(_COUNTS), len(_METHODS), len(SPLITS)),
@@ -87,6 +101,5 @@ def _accuracy_by_features(rows: Table) -> Figure:
         ax.plot(_COUNTS, 100 * accuracies[column, :, :, row], marker="o")
         ax.set(title=f"{problem} classes, {split} split", xlabel="features", ylabel="%")
         ax.set_xticks(_COUNTS)
-        ax.sharey(axes[0, column])
     figure.legend([method.classifier.upper() for method in _METHODS], loc="outside right center")
     return figure

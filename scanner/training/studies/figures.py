@@ -1,6 +1,7 @@
 """The kinds of figure that several studies draw."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,12 +13,12 @@ _COLOURS = {"reference": "#ffe14d", "nucleus": "#ff2d2d", "cell": "#00d5ff"}
 
 
 def panels(
-    title: str, rows: int, columns: int, size_in: tuple[float, float]
+    title: str, rows: int, columns: int, size_in: tuple[float, float], sharey: Any = False
 ) -> tuple[Figure, NDArray]:
     """A figure and its (rows, columns) axes, each of that size."""
     figure = Figure((size_in[0] * columns, size_in[1] * rows + 0.5), layout="constrained")
     figure.suptitle(title)
-    return figure, figure.subplots(rows, columns, squeeze=False)
+    return figure, figure.subplots(rows, columns, squeeze=False, sharey=sharey)
 
 
 def confusions(

@@ -46,7 +46,7 @@ class Findings:
             with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
                 write_csv(file, list(table[0]), (map(_rounded, row.values()) for row in table))
         for name, figure in self.figures.items():
-            figure.savefig(folder / f"{name}.png", dpi=110)
+            figure.savefig(folder / f"{name}.png", dpi=110, bbox_inches="tight")
 
 
 def _rounded(value: Any) -> Any:

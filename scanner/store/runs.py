@@ -1,9 +1,9 @@
 """Runs: their recipes, the tiles that still wait, and each tile's cells."""
 
 from importlib.metadata import version
-from itertools import repeat
+from itertools import chain, repeat
 
-from sqlalchemy import Connection, delete, exists, func, insert, literal, select
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, literal, select
 
 from scanner.classifiers.model import Model
 from scanner.profile.analysis import AnalysisSettings
@@ -28,9 +28,25 @@ _CELL_COLUMNS = (
     *("run_id", "tile_id", "x_px", "y_px", "kind", "score", "cascade_score", "second_score"),
     *("clump", "outline", *MILLIONTHS),
 )
-# Plain tuples straight to the driver: a dictionary for each cell would cost more than finding it.
-_INSERT_CELLS = (
-    f"INSERT INTO cells ({', '.join(_CELL_COLUMNS)}) VALUES ({', '.join('?' * len(_CELL_COLUMNS))})"
+_ROWS_A_STATEMENT = 32
+
+# Built once, since building a statement costs more than running one of these.
+_RUN, _TILE = bindparam("run"), bindparam("tile")
+_WAITING = (
+    select_tiles()
+    .join(runs, runs.c.scan_id == sites.c.scan_id)
+    .where(runs.c.id == _RUN, tiles.c.id > _TILE, is_current())
+    .where(~exists().where(screenings.c.run_id == _RUN, screenings.c.tile_id == tiles.c.id))
+    .order_by(tiles.c.id)
+)
+_CLAIM = insert(screenings).prefix_with("OR IGNORE")
+_FLAG = insert(marks).from_select(
+    ["cell_id", "run_id", "flagged", "score"],
+    select(cells.c.id, cells.c.run_id, literal(True), cells.c.score).where(
+        cells.c.tile_id == _TILE,
+        cells.c.run_id + 0 == _RUN,  # "+ 0" keeps SQLite on the tile's index
+        cells.c.score >= bindparam("threshold"),
+    ),
 )
 
 
@@ -80,15 +96,9 @@ def reopen_run(store: Store, run_id: int) -> None:
 
 def waiting_tiles(store: Store, run_id: int, after_tile_id: int = 0) -> list[Tile]:
     """The run's unscreened tiles, oldest first."""
-    screened = exists().where(screenings.c.run_id == run_id, screenings.c.tile_id == tiles.c.id)
-    query = (
-        select_tiles()
-        .join(runs, runs.c.scan_id == sites.c.scan_id)
-        .where(runs.c.id == run_id, tiles.c.id > after_tile_id, is_current(), ~screened)
-        .order_by(tiles.c.id)
-    )
     with store.read() as db:
-        return [Tile.from_row(row) for row in db.execute(query)]
+        rows = db.execute(_WAITING, {"run": run_id, "tile": after_tile_id})
+        return [Tile.from_row(row) for row in rows]
 
 
 def screening_progress(store: Store, run_id: int) -> tuple[int, int]:
@@ -121,15 +131,10 @@ def save_screening(
             *(found.features.T.astype(float) * 1e6).round().astype("int64").tolist(),
         )
     )
-    flags = select(cells.c.id, cells.c.run_id, literal(True), cells.c.score).where(
-        cells.c.tile_id == tile_id,
-        cells.c.run_id + 0 == run_id,  # "+ 0" keeps SQLite on the tile's index
-        cells.c.score >= flag_threshold,
-    )
     with store.write() as db:
-        if _claim(db, run_id, tile_id, cell_count=len(rows), evidence=found.evidence) and rows:
-            db.exec_driver_sql(_INSERT_CELLS, rows)
-            db.execute(insert(marks).from_select(["cell_id", "run_id", "flagged", "score"], flags))
+        if _claim(db, run_id, tile_id, cell_count=len(rows), evidence=found.evidence):
+            _insert_cells(db, rows)
+            db.execute(_FLAG, {"run": run_id, "tile": tile_id, "threshold": flag_threshold})
 
 
 def save_failure(store: Store, run_id: int, tile_id: int, problem: str) -> None:
@@ -139,5 +144,13 @@ def save_failure(store: Store, run_id: int, tile_id: int, problem: str) -> None:
 
 def _claim(db: Connection, run_id: int, tile_id: int, **values: object) -> bool:
     """Record a screening, unless another process got there first."""
-    row = insert(screenings).prefix_with("OR IGNORE").values(run_id=run_id, tile_id=tile_id)
-    return db.execute(row.values(**values)).rowcount == 1
+    return db.execute(_CLAIM, {"run_id": run_id, "tile_id": tile_id, **values}).rowcount == 1
+
+
+def _insert_cells(db: Connection, rows: list[tuple[object, ...]]) -> None:
+    """Straight to the driver, many rows a statement: each statement waits for the GIL again."""
+    head = f"INSERT INTO cells ({', '.join(_CELL_COLUMNS)}) VALUES "
+    blanks = f"({','.join('?' * len(_CELL_COLUMNS))})"
+    for start in range(0, len(rows), _ROWS_A_STATEMENT):
+        batch = rows[start : start + _ROWS_A_STATEMENT]
+        db.exec_driver_sql(head + ",".join([blanks] * len(batch)), tuple(chain(*batch)))

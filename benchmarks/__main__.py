@@ -17,7 +17,7 @@ def main(names: list[str]) -> None:
         sys.exit(f"There is no benchmark '{unknown.pop()}'. Choose from: {', '.join(NAMES)}.")
     if len(names) == 1:
         return _print_table(names[0])
-    # A process each, since a child's peak memory counts from its parent's.
+    # A process each, so that none inherits another's threads or warm caches.
     runs = [subprocess.run([sys.executable, "-m", "benchmarks", name]) for name in names or NAMES]
     sys.exit(any(run.returncode for run in runs))
 

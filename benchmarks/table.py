@@ -10,6 +10,16 @@ from typing import NamedTuple
 
 PAPSCAN = (sys.executable, "-m", "scanner")
 
+# A child's peak memory counts from its parent's, so each command gets a small parent.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+start_s = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start_s, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+sys.exit(status)
+"""
+
 
 class Row(NamedTuple):
     what: str
@@ -36,20 +46,13 @@ def median_s(job: Callable[[], object], repeats: int = 5) -> float:
 
 def run(*command: object, **environment: str) -> Usage:
     """Run a whole process, which must succeed."""
-    start_s = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, command)),
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)],
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
+        capture_output=True,
         env=os.environ | environment,
+        encoding="utf-8",
     )
-    with process:
-        assert process.stderr is not None
-        messages = process.stderr.read()
-        _, status, used = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"{command} failed: {messages.decode()}")
-    wall_s = time.perf_counter() - start_s
-    return Usage(wall_s, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed: {done.stderr}")
+    return Usage(*map(float, done.stdout.split()))

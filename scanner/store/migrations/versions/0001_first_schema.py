@@ -1,649 +1,334 @@
 """The first schema."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
 revision = "1"
 down_revision = None
 
+FEATURES = (
+    *("area_um2", "distance_um", "sigma_um", "roundness", "sides", "circularity", "convexity"),
+    *("contour_length_um", "compactness", "diameter_um", "radius_um", "rectangularity"),
+    *("m11_um4", "m20_um4", "m02_um4", "ia_um4", "ib_um4", "anisometry", "bulkiness"),
+    *("structure_factor", "mean", "deviation", "entropy", "anisotropy", "energy"),
+    *("correlation", "homogeneity", "contrast", "density_od", "peak_od", "iod_um2", "edge_od"),
+    *("redness", "yellowness", "ring_od", "ring_spread_od", "cytoplasm_um", "crowding"),
+    *("relative_area", "relative_density"),
+)
+
+
+def _required(name: str, kind: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False)
+
+
+def _link(table: str, column: str, parent: str, on_delete: str = "CASCADE") -> sa.Constraint:
+    name = f"fk_{table}_{column}"
+    return sa.ForeignKeyConstraint([column], [f"{parent}.id"], name, ondelete=on_delete)
+
 
 def upgrade() -> None:
     op.create_table(
         "accounts",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("username", sa.Text(), nullable=False),
-        sa.Column("full_name", sa.Text(), nullable=False),
-        sa.Column("roles", sa.JSON(), nullable=False),
-        sa.Column("password_hash", sa.Text(), nullable=False),
-        sa.Column("active", sa.Boolean(), nullable=False),
-        sa.Column("created_at", sa.DateTime(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_accounts")),
-        sa.UniqueConstraint("username", name=op.f("uq_accounts_username")),
+        _required("id", sa.Integer),
+        _required("username", sa.Text),
+        _required("full_name", sa.Text),
+        _required("roles", sa.JSON),
+        _required("password_hash", sa.Text),
+        _required("active", sa.Boolean),
+        _required("created_at", sa.DateTime),
+        sa.PrimaryKeyConstraint("id", name="pk_accounts"),
+        sa.UniqueConstraint("username", name="uq_accounts_username"),
     )
     op.create_table(
         "audit_log",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("at", sa.DateTime(), nullable=False),
-        sa.Column("person", sa.Text(), nullable=False),
-        sa.Column("action", sa.Text(), nullable=False),
-        sa.Column("barcode", sa.Text(), nullable=True),
-        sa.Column("details", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_audit_log")),
+        _required("id", sa.Integer),
+        _required("at", sa.DateTime),
+        _required("person", sa.Text),
+        _required("action", sa.Text),
+        sa.Column("barcode", sa.Text),
+        _required("details", sa.JSON),
+        sa.PrimaryKeyConstraint("id", name="pk_audit_log"),
     )
     op.create_table(
         "lab",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("address", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_lab")),
+        _required("id", sa.Integer),
+        _required("name", sa.Text),
+        _required("address", sa.Text),
+        sa.PrimaryKeyConstraint("id", name="pk_lab"),
     )
     op.create_table(
         "model_files",
-        sa.Column("model_sha256", sa.Text(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("content", sa.LargeBinary(), nullable=False),
-        sa.PrimaryKeyConstraint("model_sha256", "name", name=op.f("pk_model_files")),
+        _required("model_sha256", sa.Text),
+        _required("name", sa.Text),
+        _required("content", sa.LargeBinary),
+        sa.PrimaryKeyConstraint("model_sha256", "name", name="pk_model_files"),
     )
     op.create_table(
         "slides",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("barcode", sa.Text(), nullable=False),
-        sa.Column("created_at", sa.DateTime(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_slides")),
-        sa.UniqueConstraint("barcode", name=op.f("uq_slides_barcode")),
+        _required("id", sa.Integer),
+        _required("barcode", sa.Text),
+        _required("created_at", sa.DateTime),
+        sa.PrimaryKeyConstraint("id", name="pk_slides"),
+        sa.UniqueConstraint("barcode", name="uq_slides_barcode"),
         sqlite_autoincrement=True,
     )
     op.create_table(
         "cases",
-        sa.Column("slide_id", sa.Integer(), nullable=False),
-        sa.Column("accession", sa.Text(), nullable=True),
-        sa.Column("patient_id", sa.Text(), nullable=True),
-        sa.Column("patient_name", sa.Text(), nullable=True),
-        sa.Column("birth_date", sa.Date(), nullable=True),
-        sa.Column("history", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["slide_id"], ["slides.id"], name=op.f("fk_cases_slide_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("slide_id", name=op.f("pk_cases")),
+        _required("slide_id", sa.Integer),
+        sa.Column("accession", sa.Text),
+        sa.Column("patient_id", sa.Text),
+        sa.Column("patient_name", sa.Text),
+        sa.Column("birth_date", sa.Date),
+        sa.Column("history", sa.Text),
+        _link("cases", "slide_id", "slides"),
+        sa.PrimaryKeyConstraint("slide_id", name="pk_cases"),
     )
-    op.create_index(op.f("ix_cases_birth_date"), "cases", ["birth_date"], unique=False)
-    op.create_index(op.f("ix_cases_patient_id"), "cases", ["patient_id"], unique=False)
+    op.create_index("ix_cases_birth_date", "cases", ["birth_date"])
+    op.create_index("ix_cases_patient_id", "cases", ["patient_id"])
     op.create_table(
         "holds",
-        sa.Column("slide_id", sa.Integer(), nullable=False),
-        sa.Column("person", sa.Text(), nullable=False),
-        sa.Column("reason", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["slide_id"], ["slides.id"], name=op.f("fk_holds_slide_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("slide_id", name=op.f("pk_holds")),
+        _required("slide_id", sa.Integer),
+        _required("person", sa.Text),
+        _required("reason", sa.Text),
+        _link("holds", "slide_id", "slides"),
+        sa.PrimaryKeyConstraint("slide_id", name="pk_holds"),
     )
     op.create_table(
         "scans",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("slide_id", sa.Integer(), nullable=False),
-        sa.Column("imported", sa.Boolean(), nullable=False),
-        sa.Column("simulated", sa.Boolean(), nullable=False),
+        _required("id", sa.Integer),
+        _required("slide_id", sa.Integer),
+        _required("imported", sa.Boolean),
+        _required("simulated", sa.Boolean),
         sa.Column("profile", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("calibration", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column(
-            "layout",
-            sa.JSON(none_as_null=True),
-            nullable=True,
-            comment="The area and grid that its sites lie on",
-        ),
-        sa.Column(
-            "problem",
-            sa.Text(),
-            nullable=True,
-            comment="Why the whole scan is incomplete, such as a cut edge",
-        ),
-        sa.Column("started_at", sa.DateTime(), nullable=False),
-        sa.Column("voided_at", sa.DateTime(), nullable=True),
-        sa.Column(
-            "pruned_at",
-            sa.DateTime(),
-            nullable=True,
-            comment="When its tile files were deleted on purpose",
-        ),
-        sa.ForeignKeyConstraint(
-            ["slide_id"], ["slides.id"], name=op.f("fk_scans_slide_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_scans")),
+        sa.Column("layout", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("problem", sa.Text),
+        _required("started_at", sa.DateTime),
+        sa.Column("voided_at", sa.DateTime),
+        sa.Column("pruned_at", sa.DateTime),
+        _link("scans", "slide_id", "slides"),
+        sa.PrimaryKeyConstraint("id", name="pk_scans"),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_scans_slide_id"), "scans", ["slide_id"], unique=False)
+    op.create_index("ix_scans_slide_id", "scans", ["slide_id"])
     op.create_table(
         "images",
-        sa.Column("scan_id", sa.Integer(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("file_bytes", sa.Integer(), nullable=False),
-        sa.Column("width_px", sa.Integer(), nullable=False),
-        sa.Column("height_px", sa.Integer(), nullable=False),
-        sa.Column("xx", sa.Float(), nullable=False),
-        sa.Column("xy", sa.Float(), nullable=False),
-        sa.Column("x0", sa.Float(), nullable=False),
-        sa.Column("yx", sa.Float(), nullable=False),
-        sa.Column("yy", sa.Float(), nullable=False),
-        sa.Column("y0", sa.Float(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["scan_id"], ["scans.id"], name=op.f("fk_images_scan_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("scan_id", "name", name=op.f("pk_images")),
+        _required("scan_id", sa.Integer),
+        _required("name", sa.Text),
+        _required("file_bytes", sa.Integer),
+        _required("width_px", sa.Integer),
+        _required("height_px", sa.Integer),
+        _required("xx", sa.Float),
+        _required("xy", sa.Float),
+        _required("x0", sa.Float),
+        _required("yx", sa.Float),
+        _required("yy", sa.Float),
+        _required("y0", sa.Float),
+        _link("images", "scan_id", "scans"),
+        sa.PrimaryKeyConstraint("scan_id", "name", name="pk_images"),
     )
     op.create_table(
         "runs",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("scan_id", sa.Integer(), nullable=False),
-        sa.Column("settings", sa.JSON(), nullable=False),
-        sa.Column("model_sha256", sa.Text(), nullable=False),
-        sa.Column("software_version", sa.Text(), nullable=False),
-        sa.Column("started_at", sa.DateTime(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["scan_id"], ["scans.id"], name=op.f("fk_runs_scan_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+        _required("id", sa.Integer),
+        _required("scan_id", sa.Integer),
+        _required("settings", sa.JSON),
+        _required("model_sha256", sa.Text),
+        _required("software_version", sa.Text),
+        _required("started_at", sa.DateTime),
+        _link("runs", "scan_id", "scans"),
+        sa.PrimaryKeyConstraint("id", name="pk_runs"),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_runs_scan_id"), "runs", ["scan_id"], unique=False)
+    op.create_index("ix_runs_scan_id", "runs", ["scan_id"])
     op.create_table(
         "sites",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("scan_id", sa.Integer(), nullable=False),
-        sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("x_um", sa.Float(), nullable=False),
-        sa.Column("y_um", sa.Float(), nullable=False),
-        sa.Column("image", sa.Text(), nullable=True),
-        sa.Column("offset_x_px", sa.Integer(), nullable=False),
-        sa.Column("offset_y_px", sa.Integer(), nullable=False),
-        sa.Column("problem", sa.Text(), nullable=True, comment="Why no tile could be made of it"),
-        sa.ForeignKeyConstraint(
-            ["scan_id"], ["scans.id"], name=op.f("fk_sites_scan_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_sites")),
-        sa.UniqueConstraint("scan_id", "number", name=op.f("uq_sites_scan_id_number")),
+        _required("id", sa.Integer),
+        _required("scan_id", sa.Integer),
+        _required("number", sa.Integer),
+        _required("x_um", sa.Float),
+        _required("y_um", sa.Float),
+        sa.Column("image", sa.Text),
+        _required("offset_x_px", sa.Integer),
+        _required("offset_y_px", sa.Integer),
+        sa.Column("problem", sa.Text),
+        _link("sites", "scan_id", "scans"),
+        sa.PrimaryKeyConstraint("id", name="pk_sites"),
+        sa.UniqueConstraint("scan_id", "number", name="uq_sites_scan_id_number"),
     )
     op.create_table(
         "reports",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("slide_id", sa.Integer(), nullable=False),
-        sa.Column("version", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Integer(), nullable=True),
-        sa.Column("person", sa.Text(), nullable=False),
-        sa.Column("adequacy", sa.Text(), nullable=False),
-        sa.Column("category", sa.Text(), nullable=True),
-        sa.Column(
-            "content",
-            sa.JSON(),
-            nullable=False,
-            comment="Everything that the PDF says, as it was when signed",
-        ),
-        sa.Column("signed_at", sa.DateTime(), nullable=False),
-        sa.Column(
-            "needs_amendment",
-            sa.Text(),
-            nullable=True,
-            comment="What has happened since to put it in doubt",
-        ),
-        sa.ForeignKeyConstraint(
-            ["run_id"], ["runs.id"], name=op.f("fk_reports_run_id"), ondelete="SET NULL"
-        ),
-        sa.ForeignKeyConstraint(
-            ["slide_id"], ["slides.id"], name=op.f("fk_reports_slide_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_reports")),
-        sa.UniqueConstraint("slide_id", "version", name=op.f("uq_reports_slide_id_version")),
+        _required("id", sa.Integer),
+        _required("slide_id", sa.Integer),
+        _required("version", sa.Integer),
+        sa.Column("run_id", sa.Integer),
+        _required("person", sa.Text),
+        _required("adequacy", sa.Text),
+        sa.Column("category", sa.Text),
+        _required("content", sa.JSON),
+        _required("signed_at", sa.DateTime),
+        sa.Column("needs_amendment", sa.Text),
+        _link("reports", "run_id", "runs", "SET NULL"),
+        _link("reports", "slide_id", "slides"),
+        sa.PrimaryKeyConstraint("id", name="pk_reports"),
+        sa.UniqueConstraint("slide_id", "version", name="uq_reports_slide_id_version"),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_reports_run_id"), "reports", ["run_id"], unique=False)
+    op.create_index("ix_reports_run_id", "reports", ["run_id"])
     op.create_table(
         "summaries",
-        sa.Column("run_id", sa.Integer(), nullable=False),
-        sa.Column("status", sa.Text(), nullable=False),
-        sa.Column("tiles_planned", sa.Integer(), nullable=False),
-        sa.Column("tiles_done", sa.Integer(), nullable=False),
-        sa.Column("cells", sa.Integer(), nullable=False),
-        sa.Column("epithelial", sa.Integer(), nullable=False),
-        sa.Column("flagged", sa.Integer(), nullable=False),
-        sa.Column("priority", sa.Float(), nullable=False),
-        sa.Column("notes", sa.JSON(), nullable=False, comment="Sentences that explain the status"),
-        sa.Column("details", sa.JSON(), nullable=False),
-        sa.Column("finished_at", sa.DateTime(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["run_id"], ["runs.id"], name=op.f("fk_summaries_run_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("run_id", name=op.f("pk_summaries")),
+        _required("run_id", sa.Integer),
+        _required("status", sa.Text),
+        _required("tiles_planned", sa.Integer),
+        _required("tiles_done", sa.Integer),
+        _required("cells", sa.Integer),
+        _required("epithelial", sa.Integer),
+        _required("flagged", sa.Integer),
+        _required("priority", sa.Float),
+        _required("notes", sa.JSON),
+        _required("details", sa.JSON),
+        _required("finished_at", sa.DateTime),
+        _link("summaries", "run_id", "runs"),
+        sa.PrimaryKeyConstraint("run_id", name="pk_summaries"),
     )
     op.create_table(
         "tiles",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("site_id", sa.Integer(), nullable=False),
-        sa.Column(
-            "path", sa.Text(), nullable=False, comment="Relative to the store, with forward slashes"
-        ),
-        sa.Column("sha256", sa.Text(), nullable=False),
-        sa.Column("size_bytes", sa.Integer(), nullable=False),
-        sa.Column("width_px", sa.Integer(), nullable=False),
-        sa.Column("height_px", sa.Integer(), nullable=False),
-        sa.Column("xx", sa.Float(), nullable=False),
-        sa.Column("xy", sa.Float(), nullable=False),
-        sa.Column("x0", sa.Float(), nullable=False),
-        sa.Column("yx", sa.Float(), nullable=False),
-        sa.Column("yy", sa.Float(), nullable=False),
-        sa.Column("y0", sa.Float(), nullable=False),
-        sa.Column("fault", sa.Text(), nullable=True),
-        sa.Column("z_um", sa.Float(), nullable=True),
-        sa.Column("sharpness", sa.Float(), nullable=True),
-        sa.Column("exposure_ms", sa.Float(), nullable=True),
-        sa.Column(
-            "reading",
-            sa.JSON(none_as_null=True),
-            nullable=True,
-            comment="What the scan learnt, for resuming it",
-        ),
-        sa.Column("taken_at", sa.DateTime(), nullable=False),
-        sa.Column(
-            "lost", sa.Boolean(), nullable=False, comment="Its file was found missing or damaged"
-        ),
-        sa.ForeignKeyConstraint(
-            ["site_id"], ["sites.id"], name=op.f("fk_tiles_site_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_tiles")),
+        _required("id", sa.Integer),
+        _required("site_id", sa.Integer),
+        _required("path", sa.Text),
+        _required("sha256", sa.Text),
+        _required("size_bytes", sa.Integer),
+        _required("width_px", sa.Integer),
+        _required("height_px", sa.Integer),
+        _required("xx", sa.Float),
+        _required("xy", sa.Float),
+        _required("x0", sa.Float),
+        _required("yx", sa.Float),
+        _required("yy", sa.Float),
+        _required("y0", sa.Float),
+        sa.Column("fault", sa.Text),
+        sa.Column("z_um", sa.Float),
+        sa.Column("sharpness", sa.Float),
+        sa.Column("exposure_ms", sa.Float),
+        sa.Column("reading", sa.JSON(none_as_null=True), nullable=True),
+        _required("taken_at", sa.DateTime),
+        _required("lost", sa.Boolean),
+        _link("tiles", "site_id", "sites"),
+        sa.PrimaryKeyConstraint("id", name="pk_tiles"),
         sqlite_autoincrement=True,
     )
-    op.create_index(
-        "ix_tiles_lost", "tiles", ["site_id"], unique=False, sqlite_where=sa.text("lost = 1")
-    )
-    op.create_index(op.f("ix_tiles_site_id"), "tiles", ["site_id"], unique=False)
+    op.create_index("ix_tiles_lost", "tiles", ["site_id"], sqlite_where=sa.text("lost = 1"))
+    op.create_index("ix_tiles_site_id", "tiles", ["site_id"])
     op.create_table(
         "cells",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Integer(), nullable=False),
-        sa.Column("tile_id", sa.Integer(), nullable=False),
-        sa.Column("x_px", sa.Float(), nullable=False),
-        sa.Column("y_px", sa.Float(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("score", sa.Float(), nullable=False),
-        sa.Column("cascade_score", sa.Float(), nullable=False),
-        sa.Column("second_score", sa.Float(), nullable=True),
-        sa.Column("clump", sa.Boolean(), nullable=False),
-        sa.Column("dna_index", sa.Float(), nullable=True),
-        sa.Column(
-            "outline",
-            sa.LargeBinary(),
-            nullable=False,
-            comment="As scanner.store.outlines packs it",
-        ),
-        sa.Column(
-            "area_um2", sa.Float(), sa.Computed("area_um2_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "distance_um",
-            sa.Float(),
-            sa.Computed("distance_um_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "sigma_um", sa.Float(), sa.Computed("sigma_um_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "roundness",
-            sa.Float(),
-            sa.Computed("roundness_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "sides", sa.Float(), sa.Computed("sides_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "circularity",
-            sa.Float(),
-            sa.Computed("circularity_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "convexity",
-            sa.Float(),
-            sa.Computed("convexity_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "contour_length_um",
-            sa.Float(),
-            sa.Computed("contour_length_um_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "compactness",
-            sa.Float(),
-            sa.Computed("compactness_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "diameter_um",
-            sa.Float(),
-            sa.Computed("diameter_um_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "radius_um",
-            sa.Float(),
-            sa.Computed("radius_um_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "rectangularity",
-            sa.Float(),
-            sa.Computed("rectangularity_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "m11_um4", sa.Float(), sa.Computed("m11_um4_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "m20_um4", sa.Float(), sa.Computed("m20_um4_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "m02_um4", sa.Float(), sa.Computed("m02_um4_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "ia_um4", sa.Float(), sa.Computed("ia_um4_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "ib_um4", sa.Float(), sa.Computed("ib_um4_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "anisometry",
-            sa.Float(),
-            sa.Computed("anisometry_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "bulkiness",
-            sa.Float(),
-            sa.Computed("bulkiness_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "structure_factor",
-            sa.Float(),
-            sa.Computed("structure_factor_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column("mean", sa.Float(), sa.Computed("mean_e6 / 1e6", persisted=False), nullable=True),
-        sa.Column(
-            "deviation",
-            sa.Float(),
-            sa.Computed("deviation_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "entropy", sa.Float(), sa.Computed("entropy_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "anisotropy",
-            sa.Float(),
-            sa.Computed("anisotropy_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "energy", sa.Float(), sa.Computed("energy_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "correlation",
-            sa.Float(),
-            sa.Computed("correlation_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "homogeneity",
-            sa.Float(),
-            sa.Computed("homogeneity_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "contrast", sa.Float(), sa.Computed("contrast_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "density_od",
-            sa.Float(),
-            sa.Computed("density_od_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "peak_od", sa.Float(), sa.Computed("peak_od_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "iod_um2", sa.Float(), sa.Computed("iod_um2_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "edge_od", sa.Float(), sa.Computed("edge_od_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "redness", sa.Float(), sa.Computed("redness_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "yellowness",
-            sa.Float(),
-            sa.Computed("yellowness_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "ring_od", sa.Float(), sa.Computed("ring_od_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "ring_spread_od",
-            sa.Float(),
-            sa.Computed("ring_spread_od_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "cytoplasm_um",
-            sa.Float(),
-            sa.Computed("cytoplasm_um_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "crowding", sa.Float(), sa.Computed("crowding_e6 / 1e6", persisted=False), nullable=True
-        ),
-        sa.Column(
-            "relative_area",
-            sa.Float(),
-            sa.Computed("relative_area_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column(
-            "relative_density",
-            sa.Float(),
-            sa.Computed("relative_density_e6 / 1e6", persisted=False),
-            nullable=True,
-        ),
-        sa.Column("area_um2_e6", sa.Integer(), nullable=False),
-        sa.Column("distance_um_e6", sa.Integer(), nullable=False),
-        sa.Column("sigma_um_e6", sa.Integer(), nullable=False),
-        sa.Column("roundness_e6", sa.Integer(), nullable=False),
-        sa.Column("sides_e6", sa.Integer(), nullable=False),
-        sa.Column("circularity_e6", sa.Integer(), nullable=False),
-        sa.Column("convexity_e6", sa.Integer(), nullable=False),
-        sa.Column("contour_length_um_e6", sa.Integer(), nullable=False),
-        sa.Column("compactness_e6", sa.Integer(), nullable=False),
-        sa.Column("diameter_um_e6", sa.Integer(), nullable=False),
-        sa.Column("radius_um_e6", sa.Integer(), nullable=False),
-        sa.Column("rectangularity_e6", sa.Integer(), nullable=False),
-        sa.Column("m11_um4_e6", sa.Integer(), nullable=False),
-        sa.Column("m20_um4_e6", sa.Integer(), nullable=False),
-        sa.Column("m02_um4_e6", sa.Integer(), nullable=False),
-        sa.Column("ia_um4_e6", sa.Integer(), nullable=False),
-        sa.Column("ib_um4_e6", sa.Integer(), nullable=False),
-        sa.Column("anisometry_e6", sa.Integer(), nullable=False),
-        sa.Column("bulkiness_e6", sa.Integer(), nullable=False),
-        sa.Column("structure_factor_e6", sa.Integer(), nullable=False),
-        sa.Column("mean_e6", sa.Integer(), nullable=False),
-        sa.Column("deviation_e6", sa.Integer(), nullable=False),
-        sa.Column("entropy_e6", sa.Integer(), nullable=False),
-        sa.Column("anisotropy_e6", sa.Integer(), nullable=False),
-        sa.Column("energy_e6", sa.Integer(), nullable=False),
-        sa.Column("correlation_e6", sa.Integer(), nullable=False),
-        sa.Column("homogeneity_e6", sa.Integer(), nullable=False),
-        sa.Column("contrast_e6", sa.Integer(), nullable=False),
-        sa.Column("density_od_e6", sa.Integer(), nullable=False),
-        sa.Column("peak_od_e6", sa.Integer(), nullable=False),
-        sa.Column("iod_um2_e6", sa.Integer(), nullable=False),
-        sa.Column("edge_od_e6", sa.Integer(), nullable=False),
-        sa.Column("redness_e6", sa.Integer(), nullable=False),
-        sa.Column("yellowness_e6", sa.Integer(), nullable=False),
-        sa.Column("ring_od_e6", sa.Integer(), nullable=False),
-        sa.Column("ring_spread_od_e6", sa.Integer(), nullable=False),
-        sa.Column("cytoplasm_um_e6", sa.Integer(), nullable=False),
-        sa.Column("crowding_e6", sa.Integer(), nullable=False),
-        sa.Column("relative_area_e6", sa.Integer(), nullable=False),
-        sa.Column("relative_density_e6", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["run_id"], ["runs.id"], name=op.f("fk_cells_run_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["tile_id"], ["tiles.id"], name=op.f("fk_cells_tile_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_cells")),
+        _required("id", sa.Integer),
+        _required("run_id", sa.Integer),
+        _required("tile_id", sa.Integer),
+        _required("x_px", sa.Float),
+        _required("y_px", sa.Float),
+        _required("kind", sa.Text),
+        _required("score", sa.Float),
+        _required("cascade_score", sa.Float),
+        sa.Column("second_score", sa.Float),
+        _required("clump", sa.Boolean),
+        sa.Column("dna_index", sa.Float),
+        _required("outline", sa.LargeBinary),
+        *(sa.Column(n, sa.Float(), sa.Computed(f"{n}_e6 / 1e6", False)) for n in FEATURES),
+        *(sa.Column(f"{n}_e6", sa.Integer(), nullable=False) for n in FEATURES),
+        _link("cells", "run_id", "runs"),
+        _link("cells", "tile_id", "tiles"),
+        sa.PrimaryKeyConstraint("id", name="pk_cells"),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_cells_run_id_score"), "cells", ["run_id", "score"], unique=False)
-    op.create_index(op.f("ix_cells_tile_id"), "cells", ["tile_id"], unique=False)
+    op.create_index("ix_cells_run_id_score", "cells", ["run_id", "score"])
+    op.create_index("ix_cells_tile_id", "cells", ["tile_id"])
     op.create_table(
         "places",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("tile_id", sa.Integer(), nullable=False),
-        sa.Column("x_px", sa.Float(), nullable=False),
-        sa.Column("y_px", sa.Float(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["tile_id"], ["tiles.id"], name=op.f("fk_places_tile_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_places")),
+        _required("id", sa.Integer),
+        _required("tile_id", sa.Integer),
+        _required("x_px", sa.Float),
+        _required("y_px", sa.Float),
+        _link("places", "tile_id", "tiles"),
+        sa.PrimaryKeyConstraint("id", name="pk_places"),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_places_tile_id"), "places", ["tile_id"], unique=False)
+    op.create_index("ix_places_tile_id", "places", ["tile_id"])
     op.create_table(
         "remnants",
-        sa.Column("tile_id", sa.Integer(), nullable=False),
-        sa.Column(
-            "picture",
-            sa.LargeBinary(),
-            nullable=False,
-            comment="The tile, struck out but for its kept cells",
-        ),
-        sa.ForeignKeyConstraint(
-            ["tile_id"], ["tiles.id"], name=op.f("fk_remnants_tile_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("tile_id", name=op.f("pk_remnants")),
+        _required("tile_id", sa.Integer),
+        _required("picture", sa.LargeBinary),
+        _link("remnants", "tile_id", "tiles"),
+        sa.PrimaryKeyConstraint("tile_id", name="pk_remnants"),
     )
     op.create_table(
         "report_pictures",
-        sa.Column("report_id", sa.Integer(), nullable=False),
-        sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("jpeg", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["report_id"],
-            ["reports.id"],
-            name=op.f("fk_report_pictures_report_id"),
-            ondelete="CASCADE",
-        ),
-        sa.PrimaryKeyConstraint("report_id", "number", name=op.f("pk_report_pictures")),
+        _required("report_id", sa.Integer),
+        _required("number", sa.Integer),
+        _required("jpeg", sa.LargeBinary),
+        _link("report_pictures", "report_id", "reports"),
+        sa.PrimaryKeyConstraint("report_id", "number", name="pk_report_pictures"),
     )
     op.create_table(
         "screenings",
-        sa.Column("run_id", sa.Integer(), nullable=False),
-        sa.Column("tile_id", sa.Integer(), nullable=False),
-        sa.Column(
-            "problem", sa.Text(), nullable=True, comment="Why the tile could not be screened"
-        ),
-        sa.Column("cell_count", sa.Integer(), nullable=False),
-        sa.Column("evidence", sa.JSON(), nullable=False),
-        sa.Column(
-            "shift_x_um", sa.Float(), nullable=False, comment="Added to the tile's placement"
-        ),
-        sa.Column("shift_y_um", sa.Float(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["run_id"], ["runs.id"], name=op.f("fk_screenings_run_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["tile_id"], ["tiles.id"], name=op.f("fk_screenings_tile_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("run_id", "tile_id", name=op.f("pk_screenings")),
+        _required("run_id", sa.Integer),
+        _required("tile_id", sa.Integer),
+        sa.Column("problem", sa.Text),
+        _required("cell_count", sa.Integer),
+        _required("evidence", sa.JSON),
+        _required("shift_x_um", sa.Float),
+        _required("shift_y_um", sa.Float),
+        _link("screenings", "run_id", "runs"),
+        _link("screenings", "tile_id", "tiles"),
+        sa.PrimaryKeyConstraint("run_id", "tile_id", name="pk_screenings"),
     )
-    op.create_index(op.f("ix_screenings_tile_id"), "screenings", ["tile_id"], unique=False)
+    op.create_index("ix_screenings_tile_id", "screenings", ["tile_id"])
     op.create_table(
         "marks",
-        sa.Column("cell_id", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Integer(), nullable=False),
-        sa.Column("duplicate", sa.Boolean(), nullable=False),
-        sa.Column("flagged", sa.Boolean(), nullable=False),
-        sa.Column("gallery_rank", sa.Integer(), nullable=True),
-        sa.Column(
-            "score",
-            sa.Float(),
-            nullable=True,
-            comment="A flagged cell's own, to rank the flags of all slides",
-        ),
-        sa.ForeignKeyConstraint(
-            ["cell_id"], ["cells.id"], name=op.f("fk_marks_cell_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["run_id"], ["runs.id"], name=op.f("fk_marks_run_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("cell_id", name=op.f("pk_marks")),
+        _required("cell_id", sa.Integer),
+        _required("run_id", sa.Integer),
+        _required("duplicate", sa.Boolean),
+        _required("flagged", sa.Boolean),
+        sa.Column("gallery_rank", sa.Integer),
+        sa.Column("score", sa.Float),
+        _link("marks", "cell_id", "cells"),
+        _link("marks", "run_id", "runs"),
+        sa.PrimaryKeyConstraint("cell_id", name="pk_marks"),
     )
     op.create_index(
-        "ix_marks_flags",
-        "marks",
-        ["score", "run_id"],
-        unique=False,
-        sqlite_where=sa.text("score IS NOT NULL"),
+        "ix_marks_flags", "marks", ["score", "run_id"], sqlite_where=sa.text("score IS NOT NULL")
     )
     op.create_index(
         "ix_marks_gallery",
         "marks",
         ["run_id", "gallery_rank"],
-        unique=False,
         sqlite_where=sa.text("gallery_rank > 0"),
     )
-    op.create_index(op.f("ix_marks_run_id_flagged"), "marks", ["run_id", "flagged"], unique=False)
+    op.create_index("ix_marks_run_id_flagged", "marks", ["run_id", "flagged"])
     op.create_table(
         "place_cells",
-        sa.Column("cell_id", sa.Integer(), nullable=False),
-        sa.Column("place_id", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["cell_id"], ["cells.id"], name=op.f("fk_place_cells_cell_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["place_id"], ["places.id"], name=op.f("fk_place_cells_place_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["run_id"], ["runs.id"], name=op.f("fk_place_cells_run_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("cell_id", name=op.f("pk_place_cells")),
-        sa.UniqueConstraint("place_id", "run_id", name=op.f("uq_place_cells_place_id_run_id")),
+        _required("cell_id", sa.Integer),
+        _required("place_id", sa.Integer),
+        _required("run_id", sa.Integer),
+        _link("place_cells", "cell_id", "cells"),
+        _link("place_cells", "place_id", "places"),
+        _link("place_cells", "run_id", "runs"),
+        sa.PrimaryKeyConstraint("cell_id", name="pk_place_cells"),
+        sa.UniqueConstraint("place_id", "run_id", name="uq_place_cells_place_id_run_id"),
         comment="The cell that each run found at a place",
     )
-    op.create_index(op.f("ix_place_cells_run_id"), "place_cells", ["run_id"], unique=False)
+    op.create_index("ix_place_cells_run_id", "place_cells", ["run_id"])
     op.create_table(
         "verdicts",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("place_id", sa.Integer(), nullable=False),
-        sa.Column(
-            "verdict",
-            sa.Text(),
-            nullable=False,
-            comment="abnormal, benign, not-a-cell, unsure or withdrawn",
-        ),
-        sa.Column("grade", sa.Text(), nullable=True),
-        sa.Column("person", sa.Text(), nullable=False),
-        sa.Column("role", sa.Text(), nullable=False),
-        sa.Column("given_at", sa.DateTime(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["place_id"], ["places.id"], name=op.f("fk_verdicts_place_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_verdicts")),
+        _required("id", sa.Integer),
+        _required("place_id", sa.Integer),
+        _required("verdict", sa.Text),
+        sa.Column("grade", sa.Text),
+        _required("person", sa.Text),
+        _required("role", sa.Text),
+        _required("given_at", sa.DateTime),
+        _link("verdicts", "place_id", "places"),
+        sa.PrimaryKeyConstraint("id", name="pk_verdicts"),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_verdicts_place_id"), "verdicts", ["place_id"], unique=False)
+    op.create_index("ix_verdicts_place_id", "verdicts", ["place_id"])

@@ -47,7 +47,7 @@ def begin(store, takes, barcode="A", rescan=False):
     scan_id = create_scan(store, barcode, PLAN, rescan=rescan)
     for one in takes:
         add_tile(store, scan_id, one)
-    return runs.start_run(store, scan_id, Recipe.load(AnalysisSettings()))
+    return runs.start_run(store, scan_id, Recipe.load(AnalysisSettings(second_look=False)))
 
 
 def screen(store, takes, barcode="A", rescan=False, **options):

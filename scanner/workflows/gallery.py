@@ -21,8 +21,8 @@ PICTURE_PX = 240
 
 
 @dataclass(frozen=True)
-class Shown:
-    """A cell that the machine found, a place that a person judged, or both."""
+class Spot:
+    """A point of a scan, and what people have said of it."""
 
     scan: int
     run: int | None
@@ -31,7 +31,6 @@ class Shown:
     y_px: float
     x_um: float
     y_um: float
-    cell: Cell | None
     place: int | None
     verdicts: list[Given]
     """Each person's that stands, the gravest first."""
@@ -39,6 +38,13 @@ class Shown:
     @property
     def is_abnormal(self) -> bool:
         return bool(self.verdicts) and self.verdicts[0].verdict == Verdict.ABNORMAL
+
+
+@dataclass(frozen=True)
+class Shown(Spot):
+    """A cell that the machine found, a place that a person judged, or both."""
+
+    cell: Cell | None
 
 
 def ranked(
@@ -66,7 +72,7 @@ def judged(store: Store, result: SlideResult) -> list[Shown]:
         places = judged_places(store, scan.id, run_id)
         cells = cells_by_id(store, [place.cell for place in places if place.cell]) if places else {}
         shown += [
-            Shown(scan.id, run_id, *place[1:6], cells.get(place.cell or 0), place.place, place.by)
+            Shown(scan.id, run_id, *place[1:6], place.place, place.by, cells.get(place.cell or 0))
             for place in places
         ]
     return sorted(shown, key=lambda one: not one.is_abnormal)
@@ -98,8 +104,8 @@ def _with_verdicts(store: Store, run_id: int, cells: list[Cell]) -> list[Shown]:
     return [
         Shown(
             *(scan_id, run_id, cell.tile, cell.tile_x_px, cell.tile_y_px, cell.x_um, cell.y_um),
-            cell,
             *said.get(cell.cell, (None, [])),
+            cell,
         )
         for cell in cells
     ]

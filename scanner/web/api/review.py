@@ -103,18 +103,9 @@ class OpenSlide:
 
 
 @dataclass(frozen=True)
-class Card:
+class Card(gallery.Spot):
     """A gallery entry. One that the machine missed has a place but no cell."""
 
-    scan: int
-    run: int | None
-    tile: int
-    x_px: float
-    y_px: float
-    x_um: float
-    y_um: float
-    place: int | None
-    verdicts: list[Given]
     cell: int | None
     kind: str | None
     score: float | None

@@ -166,7 +166,8 @@ def _rate(sums: NDArray, region: int, limits: Limits, size_worth: NDArray) -> fl
     edge = root * root / (1 + _BULK_PENALTY * bulk + _STRETCH_PENALTY * stretch)
     if edge < limits.min_edge:
         return 0.0
-    return edge * size_worth[int(area)]
+    rating = edge * size_worth[int(area)]
+    return rating * np.sqrt(rating)  # so that several middling parts do not beat one clear whole
 
 
 @kernel

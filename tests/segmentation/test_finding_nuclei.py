@@ -90,6 +90,14 @@ def test_a_large_mottled_nucleus_stays_whole(drawing, radius_um, density_od):
     assert not found.clump
 
 
+def test_a_pale_nucleus_outvotes_the_chromatin_at_its_rim(drawing):
+    from_spots_um = [
+        np.hypot(drawing.x_um - x, drawing.y_um - y) for x, y in ((0, 7), (6, -4), (-6, -4))
+    ]
+    drawing.disc(0, 0, 8.5, 0.11 + 0.11 * np.exp(-(np.min(from_spots_um, axis=0) ** 2) / 16))
+    assert column(drawing.measured(), "area_um2").tolist() == [pytest.approx(227, rel=0.12)]
+
+
 def test_a_nucleus_with_a_cleared_centre_is_solid(drawing):
     drawing.disc(0, 0, 6, 0.5)
     drawing.disc(0, 0, 3, 0.02)

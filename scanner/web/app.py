@@ -114,6 +114,6 @@ async def _explain_refusal(_: Request, error: HTTPException) -> Response:
 async def _explain_bad_request(_: Request, error: RequestValidationError) -> Response:
     """The input is not echoed: it may be a password."""
     first = error.errors()[0]
-    *_, name = (part for part in first["loc"] if isinstance(part, str))
+    name = [part for part in first["loc"] if isinstance(part, str)][-1]
     field = ascii(name.replace("_", " "))
     return refusal(422, f"The value of {field} cannot be used: {first['msg']}.", "Correct it.")

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_WITH_LOOK = "analysis.second_look=true"
+
 ScaleOption = Annotated[
     float | None,
     typer.Option(metavar="N", help="The pixel size in micrometres; else the files' own."),
@@ -73,7 +75,7 @@ def train(
 
     from scanner.training.corpus import Corpus, is_public
 
-    start = _recipe(profile, [*(overrides or ()), "analysis.second_look=true"])
+    start = _recipe(profile, [*(overrides or ()), _WITH_LOOK])
     fields = None if data and is_public(data) else _fields(data, um_per_px, partial, start, store)
     try:
         from scanner.training.fitting import train_lab, train_public
@@ -126,7 +128,8 @@ def evaluate(
     recipe = _recipe(profile, overrides or [], model)
     with progress_bars() as progress:
         if data and is_public(data):
-            evaluation = evaluate_public(Corpus(data, progress), recipe, progress)
+            whole = _recipe(profile, [*(overrides or ()), _WITH_LOOK], model)
+            evaluation = evaluate_public(Corpus(data, progress), whole, progress)
         elif data and data.is_file() and not lists_points(data):
             with Store(store, create=False) as opened:
                 expected = recipe.model if recipe.settings.model else None

@@ -12,22 +12,23 @@ from scanner.classifiers.second_look import CROP_PX, Network, Picture, Sight, so
 
 _MOST_PATCHES = 16
 _MOST_A_SIDE, _STEP_PX = 6, 16
+_SMALLEST_SIDE_PX = 28
 _EMPTY_SPREAD = 0.06
 """A patch whose density varies less than this is bare glass, which any specimen has."""
 _DARK_DENSITY = 1.0
-_FAMILIAR_SHARE = 0.35
-_BENEFIT_OF_DOUBT = 1.5
-"""In patches, so that a small field is unfamiliar only if all of it clearly is."""
+_FAMILIAR_SHARE = 0.4
+_BENEFIT_PATCHES, _MOST_BENEFIT_SHARE = 1.5, 0.35
+"""The benefit of the doubt, so that a small field is unfamiliar only if it very clearly is."""
 _REASONS = {
-    Sight.ENLARGED: "The cells look too large for the stated pixel size. Check it: it may be too big.",
-    Sight.SHRUNK: "The cells look too small for the stated pixel size. Check it: it may be too small.",
-    Sight.FOREIGN: "The images do not look like Pap-stained cytology. Check the slide and its stain.",
+    Sight.ENLARGED: "The cells look too large. Check that the stated pixel size is not too big.",
+    Sight.SHRUNK: "The cells look too small. Check that the stated pixel size is not too small.",
+    Sight.FOREIGN: "The images do not look like Pap-stained cytology. Check the slide and stain.",
 }
 
 
 def tile_evidence(network: Network, half: Picture) -> dict[str, float]:
     """For each `Sight`, by its lower-case name, how many patches looked so."""
-    quarter = half.halved()  # a patch then spans a few whole cells
+    quarter = _filled_out(half.halved())  # a patch then spans a few whole cells
     centres_px = _grid(quarter)
     centres_px = centres_px[has_content(quarter.crops(centres_px, CROP_PX))]
     spread = np.linspace(0, len(centres_px) - 1, min(len(centres_px), _MOST_PATCHES)).astype(int)
@@ -39,7 +40,8 @@ def why_unfamiliar(evidence: Sequence[Mapping[str, float]]) -> str | None:
     """From every tile's evidence: the cause and remedy, or None if the scores can be trusted."""
     patches = {sight: sum(tile.get(sight.name.lower(), 0) for tile in evidence) for sight in Sight}
     total = sum(patches.values())
-    if patches[Sight.FAMILIAR] + _BENEFIT_OF_DOUBT >= _FAMILIAR_SHARE * total:
+    benefit = min(_BENEFIT_PATCHES, _MOST_BENEFIT_SHARE * total)
+    if patches[Sight.FAMILIAR] + benefit >= _FAMILIAR_SHARE * total:
         return None
     reason = _REASONS[max(_REASONS, key=patches.__getitem__)]
     return f"{reason} The scores cannot be trusted, so a person must look at this slide."
@@ -48,6 +50,15 @@ def why_unfamiliar(evidence: Sequence[Mapping[str, float]]) -> str | None:
 def has_content(crops: NDArray[np.float32]) -> NDArray[np.bool_]:
     green = crops[:, 1]
     return (green.std(axis=(1, 2)) > _EMPTY_SPREAD) | (green.mean(axis=(1, 2)) > _DARK_DENSITY)
+
+
+def _filled_out(picture: Picture) -> Picture:
+    """A pixel size stated far too small shrinks a whole field to less than a patch: mirror it."""
+    sides = picture.pixels.shape[:2]
+    if not _SMALLEST_SIDE_PX <= min(sides) < CROP_PX:
+        return picture
+    padding = [(0, max(0, CROP_PX - side)) for side in sides]
+    return picture._replace(pixels=np.pad(picture.pixels, [*padding, (0, 0)], "symmetric"))
 
 
 def _grid(picture: Picture) -> NDArray[np.float64]:

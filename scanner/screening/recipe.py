@@ -29,7 +29,8 @@ class Recipe:
         stain, card = self.settings.stain, self.model.card
         if stain != card.stain and cascade_file(stain) not in self.model.files:
             raise ModelError(
-                f"The model {card.name!r} is for {card.stain} stain, but analysis.stain is {stain}.",
+                f"The model {card.name!r} is for {card.stain} stain, "
+                f"but analysis.stain is {stain}.",
                 "Correct analysis.stain, or choose another analysis.model.",
             )
         cascade = self.model.read(
@@ -59,6 +60,7 @@ class Recipe:
         coarsest = COARSEST_RATIO * self.model.card.um_per_px
         if um_per_px > coarsest * _CALIBRATION_SLACK:
             raise ImageError(
-                f"Pixels of {um_per_px:g} um are too coarse: the model needs {coarsest:g} um or less.",
+                f"Pixels of {um_per_px:g} um are too coarse: "
+                f"the model needs {coarsest:g} um or less.",
                 "Check the pixel size, or use a stronger objective or less binning.",
             )

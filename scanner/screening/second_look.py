@@ -27,14 +27,17 @@ GATE = 3e-4
 """The cascade dismisses an object that scores below this, unless it is epithelial or a clump."""
 
 _EPITHELIAL, _JUNK = KINDS.index(Kind.EPITHELIAL), KINDS.index(Kind.JUNK)
-_WORTH_A_LOOK = 0.15
-_DOUBTFUL_KIND = (0.25, 0.65)
-_WORTH_TURNING = 0.4
+_WORTH_A_LOOK = 0.25
+_DOUBTFUL_KIND = (0.35, 0.7)
+_WORTH_TURNING = 0.45
 _CUT_UM, _CUT_LOG_ODDS = 4.0, 1.5
 _VIEWS = 3
-_EPITHELIAL_CHANCE = 0.5
-_SAME_NUCLEUS_UM = 6.0
+_EPITHELIAL_CHANCE = 0.6
+_SAME_NUCLEUS_UM = 5.0
 _FRAGMENT_SHARE = 0.01
+# The cascade keeps a small say. Its errors are not the network's, and it cannot learn a stain.
+_CASCADE_WEIGHT = 0.3
+_CASCADE_RANGE, _CASCADE_NEUTRAL_ODDS = (0.003, 0.9), 0.15
 
 
 class Opinion(NamedTuple):
@@ -69,15 +72,16 @@ class SecondLook:
     def revise(self, first: Opinion, clump: NDArray, picture: Picture, half: Picture) -> Opinion:
         rows = np.flatnonzero((first.score >= GATE) | (first.kind == _EPITHELIAL) | clump)
         revised = Opinion(*(column.copy() for column in first))
-        for column, values in zip(
-            revised, self._judge(first.centres_px[rows], picture, half), strict=True
-        ):
+        judged = self._judge(first.centres_px[rows], first.score[rows], picture, half)
+        for column, values in zip(revised, judged, strict=True):
             column[rows] = values
         return revised
 
-    def _judge(self, centroids_px: NDArray, picture: Picture, half: Picture) -> Opinion:
+    def _judge(
+        self, centroids_px: NDArray, cascade_score: NDArray, picture: Picture, half: Picture
+    ) -> Opinion:
         outputs, centres_px = self._examine(centroids_px, picture, half)
-        # What the image's edge cuts in half cannot be judged well. A neighbouring tile has it whole.
+        # What the image's edge cuts in half is hard to judge. A neighbouring tile has it whole.
         inside_px = np.minimum(centres_px, picture.last_px - centres_px).min(axis=1)
         outputs[inside_px * self.um_per_px < _CUT_UM, Call.ABNORMAL] -= _CUT_LOG_ODDS
 
@@ -85,11 +89,14 @@ class SecondLook:
         fragment = self._fragments(outputs, centres_px)
         is_nucleus = (epithelial > _EPITHELIAL_CHANCE) & ~fragment
         other = np.where(fragment, _JUNK, OTHER_KINDS[outputs[:, KIND].argmax(axis=1)])
+        cascade = cascade_score.clip(*_CASCADE_RANGE)
+        weighed = abnormal * (cascade / (1 - cascade) / _CASCADE_NEUTRAL_ODDS) ** _CASCADE_WEIGHT
+        score = weighed / (weighed + 1 - abnormal)
         return Opinion(
             np.where(is_nucleus[:, None], centres_px.clip(0, picture.last_px), centroids_px),
             np.where(is_nucleus, _EPITHELIAL, other),
             abnormal,
-            np.where(fragment, abnormal * _FRAGMENT_SHARE, abnormal),
+            np.where(fragment, score * _FRAGMENT_SHARE, score),
         )
 
     def _examine(

@@ -18,7 +18,7 @@ _CLUSTER_UM = 80.0
 _MOST_OF_A_CLUSTER = 3
 _GALLERY_CANDIDATES = 2000
 
-# On normal slides, this share of objects reaches the flag threshold, and the share falls by a
+# On normal slides, under this share of objects reach the flag threshold, and the share falls by a
 # factor of e with each further step of log-odds.
 _FALSE_FLAG_SHARE = 3e-4
 _TAIL_LOG_ODDS = 0.7

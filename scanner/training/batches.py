@@ -81,7 +81,7 @@ class Batches:
         recolour = pool is Pool.PASTED or jitter.chance(0.1)
         if self._thin_prep:
             # Cells shrink in a thin-prep fixative. Blur that difference from both sides, so that
-            # neither size nor colour tells the smears, which hold the abnormal cells, from the rest.
+            # neither size nor colour gives away the smears, which hold the abnormal cells.
             if own.thin_prep:
                 zoom *= jitter.uniform(1, 1.2)
             elif pool is Pool.PASTED:

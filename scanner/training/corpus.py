@@ -19,8 +19,8 @@ from scanner.training.examples import Examples, field_examples, join, simulated_
 from scanner.training.screened import for_each_field, strangers_to
 from scanner.vocabulary import Stain
 
-FALSE_FIELD_SHARE = 0.015
-"""The flag threshold lets this share of held-out normal thin-prep fields have a flag."""
+FALSE_FIELD_SHARE = 0.01
+"""The flag threshold lets at most this share of held-out normal thin-prep fields have a flag."""
 
 
 def is_public(folder: Path) -> bool:

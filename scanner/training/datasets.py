@@ -79,31 +79,20 @@ class Field:
         return self.labels != Label.OTHER
 
 
-def assign_folds(fields: Sequence[Field], folds: int) -> dict[str, int]:
-    """Give each group a fold, evening out first the abnormal nuclei and then the fields."""
+def assign_members(fields: Sequence[Field]) -> dict[str, int]:
+    """For each group, the member of a model that is fitted without it.
+
+    The folds even out first the abnormal nuclei and then the fields.
+    """
     abnormal: Counter[str] = Counter()
     for each in fields:
         abnormal[each.group] += int(each.abnormal.sum())
     sizes = Counter(each.group for each in fields)
-    fold_abnormal, fold_sizes = np.zeros(folds), np.zeros(folds)
-    fold_of = {}
+    fold_abnormal, fold_sizes = np.zeros((2, len(MEMBERS)))
+    member_of = {}
     for group in sorted(sizes, key=lambda name: (-abnormal[name], -sizes[name], name)):
         fold = int(np.argmin(fold_abnormal if abnormal[group] else fold_sizes))
         fold_abnormal[fold] += abnormal[group]
         fold_sizes[fold] += sizes[group]
-        fold_of[group] = fold
-    return fold_of
-
-
-def assign_members(fields: Sequence[Field]) -> dict[str, int]:
-    """For each group, the member of a model that is fitted without it."""
-    return {group: MEMBERS[fold] for group, fold in assign_folds(fields, len(MEMBERS)).items()}
-
-
-def split(fields: Sequence[Field], folds: int, fold: int) -> tuple[list[Field], list[Field]]:
-    """The fields outside a fold, and those in it."""
-    fold_of = assign_folds(fields, folds)
-    return (
-        [each for each in fields if fold_of[each.group] != fold],
-        [each for each in fields if fold_of[each.group] == fold],
-    )
+        member_of[group] = MEMBERS[fold]
+    return member_of

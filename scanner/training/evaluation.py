@@ -29,7 +29,7 @@ def evaluate_fields(
     strangers = strangers_to(fields, recipe)
     if known := sorted({field.group for field in fields if not strangers[field]}):
         raise InputError(
-            f"The whole model learned from {', '.join(known[:5])}, so its scores there say nothing.",
+            f"The whole model learned from {', '.join(known[:5])}, which cannot test it.",
             "Evaluate it on other slides.",
         )
     results = screen_fields(recipes_of(strangers, recipe), "Screening", progress)

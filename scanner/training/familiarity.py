@@ -18,7 +18,7 @@ from scanner.training.jitter import Image, Jitter, to_density
 from scanner.training.networks import Net, as_batch, optimise, start_from
 from scanner.vocabulary import Stain
 
-_ZOOMS = {Sight.FAMILIAR: (0.72, 1.35), Sight.ENLARGED: (1.8, 4.5), Sight.SHRUNK: (0.22, 0.55)}
+_ZOOMS = {Sight.FAMILIAR: (0.8, 1.25), Sight.ENLARGED: (1.8, 4.0), Sight.SHRUNK: (0.25, 0.55)}
 _BATCH = [Sight.FAMILIAR] * 24 + [Sight.ENLARGED, Sight.SHRUNK] * 12 + [Sight.FOREIGN] * 16
 _OTHER_SHARE = 0.15
 _MOST_FOREIGN_PICTURES = 600
@@ -41,7 +41,7 @@ def fit_familiarity(
     ]
     feulgen = [Picture.of(simulated_tile(Stain.FEULGEN, index)[0]).halved() for index in (0, 1)]
     whole_tiles = [tile.crops(tile.last_px[None] / 2, len(tile.pixels))[0] for tile in feulgen]
-    foreign += [tile.transpose(1, 2, 0).copy() for tile in whole_tiles] * (len(foreign) // 12)
+    foreign += [tile.transpose(1, 2, 0).copy() for tile in whole_tiles] * (len(foreign) // 6)
 
     def patch(sight: Sight) -> NDArray[np.uint8]:
         for _ in range(_TRIES_FOR_CONTENT):

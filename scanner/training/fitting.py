@@ -29,7 +29,7 @@ from scanner.vocabulary import Stain
 
 PUBLIC_STEPS, TUNING_STEPS = 10_000, 200
 
-_FAMILIARITY_STEP_SHARE = 0.3
+_FAMILIARITY_STEP_SHARE = 0.6
 _SIMULATED_TILES = 4
 _FEWEST_OF_A_SIDE = 20
 _FEWEST_GROUPS_OF_A_SIDE = 2
@@ -78,11 +78,11 @@ def complete_public(
     )
     evaluation = evaluate_public(corpus, Recipe(AnalysisSettings(), model), progress)
     notes = (
-        "Each of the three members was fitted without a third of the CRIC groups and of the normal "
+        "Each of three members was fitted without a third of the CRIC groups and of the normal "
         "LBC slides. CRIC and LBC figures come from the one member that never saw the group; "
         "Cervix93 figures come from all three together, as screening uses them.",
-        f"The flag threshold gives a flag in at most {FALSE_FIELD_SHARE:.1%} of the held-out normal "
-        "LBC fields, of 0.046 mm2 each. A whole normal slide will therefore have false flags.",
+        f"The flag threshold gives a flag in at most {FALSE_FIELD_SHARE:.0%} of the held-out "
+        "normal LBC fields, of 0.046 mm2 each. So a whole normal slide will have false flags.",
         "It never learned from the abnormal LBC slides or from Cervix93.",
     )
     data = tuple(f"{name}: {credit}" for name, credit in public_sets.CREDITS.items())

@@ -19,7 +19,7 @@ _THIONIN = np.array([0.75, 0.62, 0.20])
 
 
 def foreign_picture(rng: Rng, pap: NDArray[np.uint8]) -> Image:
-    """Densities of one such picture, which may be made from the given Pap field, both at half size."""
+    """Densities of one such picture at half size, perhaps made from the halved Pap field."""
     drawn = (_tissue, _tissue, _bare_nuclei, _dead_leaves, _dead_leaves, _noise, _print)
     derived = (_fluorescent, _miscoloured)
     index = rng.integers(len(drawn) + len(derived))

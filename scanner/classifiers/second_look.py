@@ -49,7 +49,7 @@ def density(levels: NDArray) -> NDArray[np.float32]:
     return -np.log((np.minimum(levels, 255) + _GLARE) / (GLASS_LEVEL + _GLARE), dtype=np.float32)
 
 
-def levels(transmittance: NDArray[np.float32]) -> NDArray[np.uint8]:
+def levels(transmittance: NDArray) -> NDArray[np.uint8]:
     """The inverse of `density`, from `exp(-density)`."""
     return (transmittance * (GLASS_LEVEL + _GLARE) - (_GLARE - 0.5)).clip(0, 255).astype(np.uint8)
 

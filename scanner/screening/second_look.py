@@ -71,11 +71,11 @@ class SecondLook:
 
     def revise(self, first: Opinion, clump: NDArray, picture: Picture, half: Picture) -> Opinion:
         rows = np.flatnonzero((first.score >= GATE) | (first.kind == _EPITHELIAL) | clump)
-        revised = Opinion(*(column.copy() for column in first))
+        revised: list[NDArray] = [np.array(column) for column in first]
         judged = self._judge(first.centres_px[rows], first.score[rows], picture, half)
         for column, values in zip(revised, judged, strict=True):
             column[rows] = values
-        return revised
+        return Opinion(*revised)
 
     def _judge(
         self, centroids_px: NDArray, cascade_score: NDArray, picture: Picture, half: Picture

@@ -93,10 +93,10 @@ class Batches:
         off_centre = pool is Pool.ABNORMAL and jitter.chance(0.25)
         placing = jitter.placing(example.xy_px, zoom, _OFF_CENTRE_PX if off_centre else _SHAKE_PX)
         densities = to_density(warp(example.rgb, placing))
-        colours = other.palette.root @ own.palette.inverse if recolour else None
+        colours = other.palette.root @ own.palette.inverse if recolour else np.eye(3)
         if pool is Pool.PASTED:
             cell = densities @ (jitter.uniform(0.8, 1.5) * colours.T).astype(np.float32)
-            densities, colours = cell + background(jitter, other), None
+            densities, colours = cell + background(jitter, other), np.eye(3)
         crop = jitter.photograph(jitter.restain(densities, colours))
 
         if example.to_centre_px is None:

@@ -66,12 +66,13 @@ class Material:
     pools: dict[Pool, list[Example]] = field(default_factory=lambda: defaultdict(list))
 
 
-_LABELLED = {
+_Lesson = tuple[Pool, tuple[Call, ...]]
+_LABELLED: dict[Label, _Lesson] = {
     Label.NORMAL: (Pool.NORMAL, (Call.NORMAL,)),
     Label.ABNORMAL: (Pool.ABNORMAL, (Call.ABNORMAL,)),
     Label.OTHER: (Pool.OTHER, (Call.OTHER,)),
 }
-_UNMARKED = {
+_UNMARKED: dict[Coverage, _Lesson] = {
     Coverage.ALL_NUCLEI: (Pool.OTHER, (Call.OTHER,)),
     Coverage.ALL_ABNORMAL: (Pool.NOT_ABNORMAL, (Call.NORMAL, Call.OTHER)),
     Coverage.SOME: (Pool.UNLABELLED, tuple(Call)),
@@ -110,7 +111,7 @@ def field_material(labelled: Field) -> Material:
     looked_at = image.to_source(found.centres_px)[:, 0] <= labelled.labelled_width_px
     unmarked = np.flatnonzero((distances_um > reaches_um).all(axis=1) & looked_at)
     most = _UNLABELLED_A_FIELD if labelled.coverage is Coverage.SOME else _UNGRADED_A_FIELD
-    kinds = guess_kinds(found.features)
+    kinds = guess_kinds(found.features).tolist()
     pool, calls = _UNMARKED[labelled.coverage]
     material.pools[pool] += [
         Example(rgb, found.centres_px[row], calls, scene, None, _other_kind(kinds[row]))

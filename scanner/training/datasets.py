@@ -68,7 +68,9 @@ class Field:
     @cached_property
     def fingerprints(self) -> frozenset[str]:
         """What a model remembers of the fields that it learned from."""
-        return frozenset(map(fingerprint, filter(None, (self.read(), self.slide))))
+        return frozenset(
+            [fingerprint(self.read()), *([fingerprint(self.slide)] if self.slide else [])]
+        )
 
     @property
     def abnormal(self) -> NDArray[np.bool_]:

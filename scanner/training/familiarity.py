@@ -14,7 +14,7 @@ from scanner.screening.familiarity import has_content
 from scanner.training.crops import Scene
 from scanner.training.examples import simulated_tile
 from scanner.training.foreign import foreign_picture, halve
-from scanner.training.jitter import Image, Jitter, to_density
+from scanner.training.jitter import Jitter, to_density
 from scanner.training.networks import Net, as_batch, optimise, start_from
 from scanner.vocabulary import Stain
 
@@ -70,7 +70,7 @@ def fit_familiarity(
     return {FAMILIARITY_FILE: net.to_onnx()}
 
 
-def _cut(jitter: Jitter, image: NDArray, zoom: float) -> Image:
+def _cut(jitter: Jitter, image: NDArray, zoom: float) -> NDArray:
     """A random square, resized as an imported image would be. A small image is mirrored."""
     side = round(CROP_PX / zoom)
     top, left = (jitter.randint(0, max(0, length - side)) for length in image.shape[:2])

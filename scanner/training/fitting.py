@@ -176,7 +176,7 @@ def _fit_networks(
 ) -> dict[str, bytes]:
     cut = for_each_field(field_material, fields, "Cutting crops", progress)
     parts = dict(zip(fields, cut, strict=True))
-    files = {}
+    files: dict[str, bytes] = {}
     for member in MEMBERS:
         own = [field for field in fields if member_of[field.group] != member]
         material = merge([*(parts[field] for field in own), *extras])

@@ -27,7 +27,7 @@ class Palette(NamedTuple):
     inverse: NDArray[np.float64]
 
 
-def palette_of(densities: Image) -> Palette:
+def palette_of(densities: NDArray) -> Palette:
     colours = densities.reshape(-1, 3).astype(np.float64)
     colours = np.vstack([colours[colours.mean(axis=1) > _STAINED_DENSITY], np.ones(3)])
     moment = colours.T @ colours

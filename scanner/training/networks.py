@@ -105,7 +105,7 @@ def optimise(
         pace = min((step + 1) / _WARM_UP_STEPS, 1, (1 - step / steps) / _DECAY_SHARE)
         pace *= _TUNING_PACE if tuning else 1
         nets.zero_grad()
-        loss().backward()  # type: ignore[no-untyped-call]
+        loss().backward()
         adam.param_groups[0]["lr"] = _ADAM_RATE * pace
         adam.step()
         for weights, momentum in zip(inner, momenta, strict=True):

@@ -35,7 +35,7 @@ class Scored:
         """The detections that the labels can call right or wrong."""
         on_a_point = (self.distances_um <= REACH_UM).any(axis=1)
         if self.field.coverage is Coverage.SOME:
-            return on_a_point
+            return np.asarray(on_a_point)
         return self.xy_px.reshape(-1, 2)[:, 0] <= self.field.labelled_width_px
 
     @cached_property

@@ -1,6 +1,6 @@
 """Labelled fields put through the product's own path, by the members that never saw them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -69,7 +69,7 @@ def strangers_to(fields: Sequence[Field], recipe: Recipe) -> dict[Field, tuple[i
     }
 
 
-def recipes_of(members: dict[Field, tuple[int, ...]], recipe: Recipe) -> dict[Field, Recipe]:
+def recipes_of(members: Mapping[Field, tuple[int, ...]], recipe: Recipe) -> dict[Field, Recipe]:
     recipes = {
         some: replace(recipe, model=with_only(recipe.model, some)) for some in set(members.values())
     }

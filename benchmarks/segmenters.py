@@ -27,8 +27,8 @@ from scanner.segmentation.segment import SEGMENTERS, segment
 from scanner.training.cells.metrics import zsi
 from scanner.training.public_sets import HerlevCell, herlev
 
-_EVERY = 20
-"""All of Herlev would take scikit-fuzzy a quarter of an hour."""
+_EVERY = 30
+"""All of Herlev would take scikit-fuzzy half an hour."""
 
 
 def measure() -> Iterator[Row]:

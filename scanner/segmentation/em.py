@@ -52,13 +52,13 @@ COLOUR_SPACES: dict[str, Callable[[Colours], Colours]] = {
 def find_nuclei(image: Prepared) -> NDArray[np.int32]:
     """The paper's best setting, three classes in RGB, on a whole tile."""
     pixels = against_surroundings(image.pixels, image.um_per_px)
-    rgb = pixels if pixels.ndim == 3 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))
+    rgb = pixels if pixels.ndim == 3 else np.dstack([pixels] * 3)
     return label_nuclei(nucleus_pixels(rgb), image)
 
 
 def nucleus_pixels(rgb: NDArray[np.uint8], classes: int = 3, space: str = "RGB") -> NDArray:
     """A mask of the pixels that fall to the class which began as the darkest."""
-    colours = rgb.reshape(-1, 3)
+    colours: NDArray = rgb.reshape(-1, 3)
     if len(colours) > _SAMPLES:
         colours = colours[np.random.default_rng(0).integers(len(colours), size=_SAMPLES)]
     colours = colours / 255
@@ -68,7 +68,7 @@ def nucleus_pixels(rgb: NDArray[np.uint8], classes: int = 3, space: str = "RGB")
     mixture = _fit(convert(colours[np.argsort(colours.sum(axis=1), kind="stable")]), classes)
     # A tile has millions of pixels but few colours, so each colour is classified once.
     shape = (1 << _COLOUR_BITS,) * 3
-    codes = np.ravel_multi_index(tuple(cv2.split(rgb >> (8 - _COLOUR_BITS))), shape)
+    codes = np.ravel_multi_index(tuple(np.moveaxis(rgb >> (8 - _COLOUR_BITS), 2, 0)), shape)
     is_nucleus = np.zeros(np.prod(shape), bool)
     is_nucleus[codes] = True
     present = np.flatnonzero(is_nucleus)

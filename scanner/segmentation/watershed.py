@@ -16,7 +16,7 @@ def find_nuclei(image: Prepared) -> NDArray[np.int32]:
     """Flood from spots far darker than their surroundings, and from all that is hardly darker."""
     grey = against_surroundings(image.grey, image.um_per_px)
     cores = cv2.morphologyEx((grey < _CORE_BELOW).view(np.uint8), cv2.MORPH_OPEN, disc(1))
-    markers = _NUCLEUS * cores + _OUTSIDE * (grey > _OUTSIDE_ABOVE).view(np.uint8)
+    markers = np.select([cores > 0, grey > _OUTSIDE_ABOVE], [_NUCLEUS, _OUTSIDE])
     return label_nuclei(flood(grey, markers) == _NUCLEUS, image)
 
 

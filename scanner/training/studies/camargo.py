@@ -1,6 +1,6 @@
 """Camargo et al. (2013): MPEG-7 descriptors with kNN and SVM, on Herlev's two classes."""
 
-from itertools import groupby, product
+from itertools import product
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -43,7 +43,7 @@ def run(setup: Setup, progress: Progress) -> Findings:
         name, calls = task.method.classifier, both_ways(task, cells, folds, progress)
         rows = [{"classifier": name, "split": key} | each.graded(2) for key, each in calls.items()]
         findings.tables["classification"] += rows
-        errors = [1 - row["accuracy"] for row in rows]
+        errors = [1 - each.graded(2)["accuracy"] for each in calls.values()]
         findings.compare(f"error, {name.upper()}", _CLAIMS[task.method], errors)
         findings.figures[f"confusion-{name}"] = confusions(task.method, classes_of(2), calls)
     floor = float(np.mean(tasks[0].truth(cells) == NORMAL))
@@ -81,12 +81,13 @@ def _grid_errors(task: Task, cells: Described, count: int, progress: Progress) -
 def _plot(grid: Table, floor: float) -> Figure:
     figure, axes = panels("Error on two classes, for every setting", 2, 3, (3.8, 2.8), sharey=True)
     for ax, (split, classifier) in zip(axes.flat, product(SPLITS, _AXES), strict=True):
-        chosen = (row for row in grid if row["classifier"] == classifier)
-        for _, rows in groupby(chosen, lambda row: row["descriptor"]):
+        chosen = [row for row in grid if row["classifier"] == classifier]
+        for descriptor in DESCRIPTORS:
+            rows = [row for row in chosen if row["descriptor"] == descriptor]
             points = [(row["parameter"], 100 * row[f"{split}_error"]) for row in rows]
             ax.plot(*zip(*points, strict=True), marker="o")
         ax.axhline(100 * floor, color="grey", linestyle=":")
         ax.set(title=f"{classifier}, {split} split", xlabel=_AXES[classifier], ylabel="%")
-        ax.set_xticks([parameter for parameter, _ in points[::2]])
+        ax.set_xticks([parameter for parameter, _ in points])
     figure.legend([*DESCRIPTORS, "all called abnormal"], loc="outside lower center", ncols=4)
     return figure

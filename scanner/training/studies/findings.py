@@ -44,7 +44,7 @@ class Findings:
         comparison = [row._asdict() for row in self.comparison]
         for name, table in {"comparison": comparison, **self.tables}.items():
             with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-                write_csv(file, list(table[0]), (map(_rounded, row.values()) for row in table))
+                write_csv(file, list(table[0]), ([*map(_rounded, row.values())] for row in table))
         for name, figure in self.figures.items():
             figure.savefig(folder / f"{name}.png", dpi=110, bbox_inches="tight")
 

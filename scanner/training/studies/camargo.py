@@ -88,6 +88,7 @@ def _plot(grid: Table, floor: float) -> Figure:
             ax.plot(*zip(*points, strict=True), marker="o")
         ax.axhline(100 * floor, color="grey", linestyle=":")
         ax.set(title=f"{classifier}, {split} split", xlabel=_AXES[classifier], ylabel="%")
-        ax.set_xticks([parameter for parameter, _ in points])
+        ticks = [parameter for parameter, _ in points]
+        ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks], fontsize=9)
     figure.legend([*DESCRIPTORS, "all called abnormal"], loc="outside lower center", ncols=4)
     return figure

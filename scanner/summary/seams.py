@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from scipy.spatial import cKDTree
+from scipy.special import pdtrc
 
 from scanner.summary.records import ScreenedTile
 
@@ -18,6 +19,7 @@ MAX_SHIFT_UM = 40.0
 _VOTE_RADIUS_UM = 1.5
 _MIN_VOTES = 3
 _MIN_VOTE_SHARE = 0.2
+_MAX_FLUKES = 0.005
 _MATCH_RADIUS_UM = 4.0
 # Without registration, two copies of a nucleus can lie as far apart as the stage is wrong.
 _UNREGISTERED_MATCH_RADIUS_UM = 12.0
@@ -48,7 +50,7 @@ class _Side:
         cells = self.tile.cells
         return self.tile.depth_um(cells["x_px"][self.rows], cells["y_px"][self.rows])
 
-    @cached_property
+    @property
     def tree(self) -> cKDTree:
         return cKDTree(self.points_um)
 
@@ -99,7 +101,7 @@ def _register(tiles: list[ScreenedTile], first: int, second: int) -> _Seam:
     offsets_um = theirs.points_um[pairs["j"]] - ours.points_um[pairs["i"]]
     agreeing = cKDTree(offsets_um).query_pairs(_VOTE_RADIUS_UM, output_type="ndarray")
     votes = np.bincount(agreeing.ravel(), minlength=len(offsets_um)) + 1
-    if votes.max(initial=0) < needed:
+    if votes.max(initial=0) < needed or _flukes(votes) > _MAX_FLUKES:
         return _Seam(ours, theirs, None)
     # Nuclei in a regular pattern agree on several offsets, and then the stage is the judge.
     backed = offsets_um[votes >= max(needed, votes.max() / 2)]
@@ -108,6 +110,12 @@ def _register(tiles: list[ScreenedTile], first: int, second: int) -> _Seam:
         voters = np.hypot(*(offsets_um - offset_um).T) <= radius_um
         offset_um = offsets_um[voters].mean(axis=0) if voters.any() else offset_um
     return _Seam(ours, theirs, offset_um)
+
+
+def _flukes(votes: NDArray[np.intp]) -> float:
+    """How many offsets would win as many votes by chance, as they do in a crowded corner."""
+    usual = len(votes) * (_VOTE_RADIUS_UM / MAX_SHIFT_UM) ** 2
+    return float(len(votes) * pdtrc(votes.max() - 2, usual))
 
 
 def _solve_shifts(tile_count: int, seams: list[_Seam]) -> Points:

@@ -21,7 +21,7 @@ def summarize(findings: Findings, recipe: Recipe) -> SlideSummary:
     shifts_um, positions_um, is_duplicate = _count_once(findings.tiles)
     distinct = np.flatnonzero(~is_duplicate)
     cells = findings.cells[distinct]
-    ranked, dna = _rank(findings, distinct, positions_um[distinct], recipe)
+    ranked, dna = _rank(findings, cells, distinct, positions_um[distinct], recipe)
 
     is_flagged = np.zeros(len(is_duplicate), bool)
     is_flagged[distinct] = ranked.is_flagged
@@ -52,12 +52,13 @@ def summarize(findings: Findings, recipe: Recipe) -> SlideSummary:
 
 def _rank(
     findings: Findings,
+    cells: Cells,
     distinct: NDArray[np.intp],
     positions_um: NDArray[np.float64],
     recipe: Recipe,
 ) -> tuple[Triage, DnaScores | None]:
     """A Pap slide by its cells' scores, and a Feulgen slide by their DNA."""
-    cells, tiles = findings.cells[distinct], findings.tiles
+    tiles = findings.tiles
     if recipe.settings.stain is not Stain.FEULGEN:
         return triage(cells, positions_um, tiles, recipe), None
     depths_um = [tile.depth_um(tile.cells["x_px"], tile.cells["y_px"]) for tile in tiles]

@@ -130,7 +130,7 @@ class Glass:
         density = rng.uniform(0.4, 1.3, (count, 1))
         return StampLayer.of(stamp(rng, Shape.FLAKE, centres_um, radii_um, stretch, density))
 
-    @cached_property
+    @property
     def _population(self) -> Population:
         specimen = self._settings.specimen
         if not self._settings.glass.loaded or self._settings.images:

@@ -37,7 +37,12 @@ class Population(NamedTuple):
     """The stain in the nucleus against that in a typical diploid one; 0 for debris."""
 
     def where(self, chosen: NDArray[np.bool_]) -> "Population":
-        return self._make(column[chosen] for column in self)
+        return Population(
+            self.type[chosen],
+            self.centre_um[chosen],
+            self.radius_um[chosen],
+            self.dna_index[chosen],
+        )
 
 
 # The median radius of a nucleus, and the spread of its logarithm.

@@ -61,9 +61,12 @@ def find_glass(
     first = _sight(scope, fields, visit, rich[0], Transform(), _MAX_VIEWS)
     if first is None:
         return None
+    if math.dist(first(*rich[0]), scope.position[:2]) > scope.field_um / 10:
+        # It was seen at the edge of a view, and a full one places it better.
+        first = _sight(scope, fields, visit, rich[0], first, views=1) or first
     to_stage, places = first, [rich[0]]
     far = max(rich, key=lambda at: math.dist(at, rich[0]))
-    if math.dist(far, rich[0]) > 2 * scope.field_um:
+    if math.dist(far, rich[0]) > scope.field_um:
         second = _sight(scope, fields, visit, far, first, _MAX_VIEWS)
         if second is None:
             return None

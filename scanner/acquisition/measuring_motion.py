@@ -94,16 +94,16 @@ def _px_per_um(
     steps = min(math.ceil(span_um / step_um), _MAX_STEPS)
     offsets_um = min(step_um, span_um / steps) * (np.arange(steps + 1) - steps / 2)
     before = _arrive(scope, seen, middle_um + offsets_um[0] * along, along)
-    stretches = [[(scope.position[:2] @ along, 0.0, 0.0)]]
+    stretches = [[np.array([scope.position[:2] @ along, 0, 0])]]
     for offset_um in offsets_um[1:]:
         seen.visit(scope, *(middle_um + offset_um * along))
         after, at_um = scope.look().pixels, scope.position[:2] @ along
         last_um, *last_px = stretches[-1][-1]
         moved_px = shift_px(before, after, rate * (at_um - last_um))
         if moved_px is None:  # blank glass breaks the chain
-            stretches.append([(at_um, 0.0, 0.0)])
+            stretches.append([np.array([at_um, 0, 0])])
         else:
-            stretches[-1].append((at_um, *(last_px + moved_px)))
+            stretches[-1].append(np.array([at_um, *(last_px + moved_px)]))
         before = after
     if max(map(len, stretches)) <= steps / 3:
         raise _too_few_cells()

@@ -45,7 +45,7 @@ class FocusSurface:
         self._places_um = np.empty((0, 2))
         self._warps_um: list[float] = []
         self._reaches_um: list[float] = []
-        self._weights = np.empty(0)
+        self._weights: NDArray[np.floating] = np.empty(0)
         for point in survey:
             self._add(point, self._reach_um)
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scanner.acquisition.calibration import Calibration
 from scanner.acquisition.microscope import Shot
-from scanner.imaging.appearance import Plane
 from scanner.imaging.matching import overlaps_agree, pattern_of
 
 _STAGE_SLACK_UM = 40.0
@@ -24,7 +24,7 @@ class Sight:
     y_px: float
     """That position, in the pattern's own axes and pixels."""
     slack_px: int
-    pattern: Plane
+    pattern: NDArray[np.float16]
 
     @classmethod
     def of(cls, shot: Shot, calibration: Calibration) -> Self:

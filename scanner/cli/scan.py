@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Collection, Iterator
+from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -142,13 +143,22 @@ def _scan_batch(store: Store, profile: Profile) -> None:
     from scanner.acquisition.instrument import open_instrument
 
     scanned, to_redo = 0, []
-    with open_instrument(profile, store_folder=store.folder) as instrument:
+    with ExitStack() as held:
+
+        def connect() -> Instrument:
+            return held.enter_context(open_instrument(profile, store_folder=store.folder))
+
+        instrument: Instrument | None = connect()
         for slide in _typed_barcodes():
             try:
+                instrument = instrument or connect()
                 result = _take(store, profile, slide, _ask_job(store, slide), instrument)
             except (PapscanError, DeviceError) as error:
                 say(f"Error: {error}")
                 to_redo.append(slide)
+                if isinstance(error, DeviceError):  # its cable may be back in for the next slide
+                    held.close()
+                    instrument = None
                 continue
             say(describe_result(result))
             scanned += 1

@@ -1,5 +1,7 @@
 """Air under the coverslip, known by its rim: a thin, dark, circular line."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +40,7 @@ def bubble_share(pixels: NDArray[np.uint8], um_per_px: float) -> float:
     return float(inside.mean())
 
 
-def _rim(outline: NDArray[np.int32], pixel_um: float) -> Circle | None:
+def _rim(outline: NDArray[Any], pixel_um: float) -> Circle | None:
     """The circle that most of an outline hugs, if it does so for long enough."""
     points_um = outline.reshape(-1, 2) * pixel_um
     rng = np.random.default_rng(0)
@@ -51,12 +53,12 @@ def _rim(outline: NDArray[np.int32], pixel_um: float) -> Circle | None:
     return circle if long_enough and _MIN_ARC_UM / 2 < circle[2] < _MAX_RADIUS_UM else None
 
 
-def _fit(points_um: NDArray[np.float64]) -> Circle:
+def _fit(points_um: NDArray[np.floating]) -> Circle:
     terms = np.column_stack([2 * points_um, np.ones(len(points_um))])
     x_um, y_um, rest = np.linalg.lstsq(terms, (points_um**2).sum(axis=1))[0]
     return x_um, y_um, np.sqrt(max(rest + x_um**2 + y_um**2, 0))
 
 
-def _near(points_um: NDArray[np.float64], circle: Circle) -> NDArray[np.float64]:
+def _near(points_um: NDArray[np.floating], circle: Circle) -> NDArray[np.floating]:
     distances_um = np.hypot(*(points_um - circle[:2]).T)
     return points_um[np.abs(distances_um - circle[2]) < _RIM_HALF_WIDTH_UM]

@@ -105,7 +105,10 @@ def shift_px(
 
 
 def overlaps_agree(
-    first: Plane, second: Plane, corner_px: tuple[int, int], slack_px: int
+    first: NDArray[np.floating],
+    second: NDArray[np.floating],
+    corner_px: tuple[int, int],
+    slack_px: int,
 ) -> bool | None:
     """Whether two patterns show the same where they overlap. None if too little is there.
 
@@ -146,7 +149,8 @@ def _shrunk(picture: Picture, factor: float) -> tuple[Plane, Transform]:
     pixels = picture.pixels
     green = cv2.extractChannel(pixels, 1) if pixels.ndim == 3 else pixels
     size = [max(1, round(side / factor)) for side in green.shape[::-1]]
-    small = np.asarray(cv2.resize(green, size, interpolation=cv2.INTER_AREA), np.float32) / WHITE
+    small = np.asarray(cv2.resize(green, size, interpolation=cv2.INTER_AREA), np.float32)
+    small /= WHITE
     return small, enlarging(small.shape, *green.shape[::-1]).then(picture.placement)
 
 

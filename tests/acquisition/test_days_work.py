@@ -49,6 +49,13 @@ def test_a_batch_goes_on_after_a_bad_barcode_and_can_resume_a_slide(bench, comma
     assert "Refused or incomplete: '\\x07'." in output
 
 
+def test_a_batch_connects_again_after_a_pulled_cable(bench, command):
+    cable = ("--set=simulator.motion.fault=unplug", "--set=simulator.motion.fault_at_move=13")
+    status, output = command("scan", "--batch", *cable, typed=["A", "A", "resume"])
+    assert "disconnected" in output
+    assert (status, bench.result().tiles_done) == (0, 9)
+
+
 def test_a_batch_refuses_the_glass_that_was_left_on_the_stage(bench, command):
     status, output = command("scan", "--batch", "--set=simulator.seed=1", typed=["A", "B"])
     assert (status, bench.scans("B")) == (1, [])
@@ -92,7 +99,9 @@ def test_the_log_tells_what_happened(bench, command):
         assert part in log.read_text(encoding="utf-8")
 
 
-def test_memory_is_flat_over_slides_and_tiles(bench):
+def test_memory_is_flat_over_slides_and_tiles(bench, monkeypatch):
+    monkeypatch.setattr("scanner.workflows.screening.usable_cores", lambda: 1)
+
     def peak_and_kept_mb(slide, *overrides):
         tracemalloc.reset_peak()
         bench.scan(*overrides, slide=slide, instrument=instrument)

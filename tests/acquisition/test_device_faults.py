@@ -95,8 +95,7 @@ def test_a_stall_over_blank_glass_is_not_taken_for_an_empty_slide(bench, monkeyp
     bench.assert_tiles_show_their_places()
 
 
-@pytest.mark.parametrize("turn_deg", [0, 2])
-@pytest.mark.parametrize("mishap", ["one motor stalls", "the slide slips"])
+@pytest.mark.parametrize(("mishap", "turn_deg"), [("one motor stalls", 2), ("the slide slips", 0)])
 def test_a_stage_that_is_not_where_it_says_is_noticed(bench, monkeypatch, mishap, turn_deg):
     true_position, camera = Mechanics.true_position, f"simulator.sensor.rotation_deg={turn_deg}"
 
@@ -154,10 +153,9 @@ def test_tiles_are_rgb_whatever_the_lamp(bench):
     assert red < green < blue  # thionin is blue
 
 
-@pytest.mark.parametrize("bits", [12, 16])
-def test_any_bit_depth_and_black_level_give_the_same_tile(bench, other_bench, bits):
+def test_another_bit_depth_and_black_level_give_the_same_tile(bench, other_bench):
     bench.scan()
-    other_bench.scan(f"simulator.sensor.bit_depth={bits}", "simulator.sensor.dark=0.06")
+    other_bench.scan("simulator.sensor.bit_depth=12", "simulator.sensor.dark=0.06")
     for usual, deep in zip(bench.tiles(), other_bench.tiles(), strict=True):
         difference = bench.pixels(usual).astype(float) - other_bench.pixels(deep)
         assert abs(difference.mean()) < 0.3

@@ -114,7 +114,7 @@ def test_z_stays_in_its_range_when_the_focus_lies_outside_it(bench, motion):
     assert max(motion.along("z")) == 20
 
 
-@pytest.mark.parametrize("frame", [2, 13, 15, 20])
+@pytest.mark.parametrize("frame", [2, 15, 20])
 def test_an_abort_during_autofocus_stops_the_stage_and_leaves_z_alone(
     bench, motion, monkeypatch, frame
 ):

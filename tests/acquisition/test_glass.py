@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from drivers.errors import DeviceError
 from scanner.errors import InputError, ScanError
 from scanner.workflows.revisiting import go_to_cell
 
@@ -26,7 +27,7 @@ OTHER_GLASS = "simulator.seed=5"
 
 
 def test_a_slide_put_back_askew_after_a_power_cycle_is_resumed_in_its_own_frame(bench):
-    with pytest.raises(Exception, match="disconnected"):
+    with pytest.raises(DeviceError, match="disconnected"):
         bench.scan(*SPOT, *UNPLUGGED)
     assert 4 < len(bench.tiles()) < 12
     assert bench.resume(*SPOT, *RELOADED, *POWER_CYCLED).tiles_done == 16

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from drivers.errors import DeviceError
-from scanner.errors import InputError, StoreError
+from scanner.errors import InputError, ScanError, StoreError
 
 
 @pytest.mark.skipif(os.name == "nt", reason="The soak script forks and sends signals")
@@ -47,7 +47,7 @@ def test_a_lost_tile_is_missing_until_it_is_taken_again(bench, damage):
     whole = bench.scan()
     tiles = bench.tiles()
     damage(bench.store.folder / tiles[4].path)
-    with pytest.raises(Exception, match="Switch the lamp on"):
+    with pytest.raises(ScanError, match="Switch the lamp on"):
         bench.resume("simulator.optics.lamp=0")
     assert (bench.result().status, bench.result().tiles_done) == ("incomplete", 8)
 

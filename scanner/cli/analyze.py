@@ -7,7 +7,14 @@ from typing import Annotated
 
 import typer
 
-from scanner.cli.common import ProfileOption, SetOption, StoreOption, conclude, progress_bars
+from scanner.cli.common import (
+    ProfileOption,
+    ScaleOption,
+    SetOption,
+    StoreOption,
+    conclude,
+    progress_bars,
+)
 from scanner.errors import InputError
 from scanner.vocabulary import Status
 
@@ -28,10 +35,7 @@ def analyze(
     slide: Annotated[
         str, typer.Option("--slide", metavar="SLIDE", help="The barcode to file them under.")
     ],
-    um_per_px: Annotated[
-        float | None,
-        typer.Option(metavar="N", help="The pixel size in micrometres; else the files' own."),
-    ] = None,
+    um_per_px: ScaleOption = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Finish an import that stopped or had bad files.")
     ] = False,
@@ -42,13 +46,13 @@ def analyze(
     overrides: SetOption = None,
     store: StoreOption = None,
 ) -> None:
-    """Screen existing images of one slide."""
+    """Screen image files, folders or a whole-slide file."""
     from scanner.profile.loading import load_analysis_settings
     from scanner.store.database import Store
     from scanner.workflows.importing import analyze_images, resume_import
 
     if resume and rescan:
-        raise InputError("--resume finishes a scan, and --rescan starts one.", "Give only one.")
+        raise InputError("--resume and --rescan do not go together.", "Choose one.")
     settings = load_analysis_settings(profile, overrides or ())
     job = resume_import if resume else partial(analyze_images, rescan=rescan)
     with Store(store, create=not resume) as opened, progress_bars() as progress:

@@ -30,6 +30,11 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a profile key. Repeatable."),
 ]
+ScaleOption = Annotated[
+    float | None,
+    typer.Option(metavar="N", help="The pixel size in micrometres; else the files' own."),
+]
+ReplaceOption = Annotated[bool, typer.Option("--replace", help="Replace the file if it exists.")]
 
 
 def say(message: str) -> None:

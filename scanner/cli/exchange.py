@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from scanner.cli.common import SlideArgument, StoreOption, progress_bars, say
+from scanner.cli.common import ReplaceOption, SlideArgument, StoreOption, progress_bars, say
 
 app = typer.Typer()
 
@@ -16,10 +16,10 @@ def export(
     to: Annotated[
         Path, typer.Option(metavar="FILE", help="Ending in .ome.tif, .tif, .geojson, .csv or .png.")
     ],
-    replace: Annotated[bool, typer.Option("--replace", help="Overwrite that file.")] = False,
+    replace: ReplaceOption = False,
     store: StoreOption = None,
 ) -> None:
-    """Save a slide's stitched picture, outlines, cells or gallery for another program."""
+    """Export a slide's picture, outlines, cells or gallery."""
     from scanner.store.database import Store
     from scanner.workflows.exporting import export_slide
 
@@ -40,7 +40,10 @@ def import_worklist(
     ] = False,
     store: StoreOption = None,
 ) -> None:
-    """Attach cases to barcodes, scanned yet or not. A faulty row imports nothing."""
+    """Attach cases to barcodes, from a CSV.
+
+    The slides need not have been scanned yet. A faulty row imports nothing.
+    """
     from scanner.readers.tables import read_bytes
     from scanner.store.audit import person_at_terminal
     from scanner.store.database import Store

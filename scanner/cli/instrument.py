@@ -24,7 +24,7 @@ def doctor(
     overrides: SetOption = None,
     store: StoreOption = None,
 ) -> None:
-    """Check the stage, the camera, the light, the disk and the model. Nothing moves unasked."""
+    """Check the stage, camera, light, disk and model. Nothing moves unasked."""
     from scanner.home import store_folder
     from scanner.profile.choosing import chosen_profile
     from scanner.workflows.doctor import examine, list_devices
@@ -44,12 +44,12 @@ def doctor(
 def simulate(
     dialect: Annotated[str, typer.Argument(metavar="DIALECT", help="prior, tango, asi or grbl.")],
     port: Annotated[
-        int, typer.Option(min=0, max=65_535, help="The TCP port. 0 picks a free one.")
+        int, typer.Option(min=0, max=65_535, metavar="N", help="0 takes any free port.")
     ] = 0,
     profile: ProfileOption = "simulated-h101a",
     overrides: SetOption = None,
 ) -> None:
-    """Run a simulated stage controller to test your own code against, and print its address."""
+    """Run a simulated stage controller on a TCP port. Test your own code against it."""
     from scanner.profile.choosing import chosen_profile
     from simulators.controllers.catalogue import simulated_controller
     from simulators.controllers.server import ControllerServer

@@ -47,7 +47,7 @@ def slides(store: StoreOption = None, form: FormatOption = Format.TABLE) -> None
 @app.command()
 def cells(
     slide: Annotated[
-        str | None, typer.Argument(metavar="[SLIDE]", help="A barcode; without one, every slide.")
+        str | None, typer.Argument(metavar="[SLIDE]", help="A barcode; else every slide.")
     ] = None,
     flagged: Annotated[bool, typer.Option("--flagged", help="Only flagged cells.")] = False,
     kind: Annotated[Kind | None, typer.Option(help="Only this kind.")] = None,
@@ -67,7 +67,7 @@ def cells(
     store: StoreOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """List the cells of a slide or of every slide, the highest score first."""
+    """List cells, the highest score first."""
     from scanner.store.cells import LISTED_COLUMNS, CellFilter, list_cells
     from scanner.store.database import Store
     from scanner.store.slides import get_slide

@@ -35,7 +35,7 @@ def _pem(purpose: str) -> Any:
 def reanalyze(
     slides: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SLIDE]...", help="Else all that this model has not screened."),
+        typer.Argument(metavar="[SLIDE]...", help="Barcodes; else all new to this model."),
     ] = None,
     again: Annotated[
         bool, typer.Option("--again", help="Also those that this model has screened.")
@@ -51,7 +51,10 @@ def reanalyze(
     store: StoreOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Screen stored slides again, and list those whose priority changed. Repeat it to resume."""
+    """Screen stored slides again, as with a new model.
+
+    It lists those whose priority changed. If it is stopped, repeat the command.
+    """
     from scanner.profile.loading import load_analysis_settings
     from scanner.store.database import Store
     from scanner.workflows import reanalysis

@@ -26,7 +26,7 @@ def backup(
     ] = False,
     store: StoreOption = None,
 ) -> None:
-    """Copy the store as it is at this moment. Scans and reviews may go on."""
+    """Back up the store. Scans and reviews may go on."""
     from scanner.store.audit import person_at_terminal
     from scanner.store.backups import back_up
     from scanner.store.database import Store
@@ -41,7 +41,7 @@ def restore(
     backup: Annotated[Path, typer.Argument(metavar="BACKUP", help="A backup's folder.")],
     store: StoreOption = None,
 ) -> None:
-    """Make the store from a backup. Its folder must be new or empty."""
+    """Restore a backup as a new store. Its folder must be new or empty."""
     from scanner.home import store_folder
     from scanner.store import backups
     from scanner.store.audit import person_at_terminal
@@ -55,7 +55,8 @@ def restore(
 @app.command()
 def check(
     slides: Annotated[
-        list[str] | None, typer.Argument(metavar="[SLIDE]...", help="Else the whole store.")
+        list[str] | None,
+        typer.Argument(metavar="[SLIDE]...", help="Barcodes; else the whole store."),
     ] = None,
     repair_from: Annotated[
         Path | None, typer.Option(metavar="BACKUP", help="Take sound copies from this backup.")
@@ -63,7 +64,7 @@ def check(
     store: StoreOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """List the tiles that are missing or damaged, by checksum."""
+    """Check the store for missing or damaged tiles."""
     from scanner.store.database import Store
     from scanner.workflows.upkeep import TileFault, check_store
 

@@ -24,7 +24,7 @@ DEMO_ADAPTERS = {
 WRAPPING_ADAPTER = "Utilities"
 BUFFER_MB = 64
 DEVICE_REMEDY = "Check its cable and its power, and that it works in Micro-Manager itself."
-_INSTALL = "Install it with: pip install 'papscan[micromanager]'."
+_INSTALL = 'Install it with: pip install "papscan[micromanager]"'
 
 
 @contextmanager

@@ -1,5 +1,8 @@
 """Errors that a user can act on. Device faults have their own root, `drivers.errors`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class PapscanError(Exception):
     """A mistake or fault, told as its cause and then its remedy."""
@@ -39,3 +42,13 @@ class StoreError(PapscanError):
 
 class ScanError(PapscanError):
     """A scan or calibration cannot start or go on."""
+
+
+@contextmanager
+def needing_extra(name: str) -> Iterator[None]:
+    """Tell a missing package as the extra that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as missing:
+        remedy = f'Install it with: pip install "papscan[{name}]"'
+        raise InputError(f"This needs {missing.name}.", remedy) from missing

@@ -29,7 +29,7 @@ TRANSFER_MS = 1500
 _KIND = "IDS peak camera"
 _INSTALL = (
     "Install IDS peak from the maker (for a UI- model, with the uEye transport layer and "
-    "IDS Software Suite 4.94 or later), and: pip install 'papscan[ids-peak]'."
+    'IDS Software Suite 4.94 or later), and: pip install "papscan[ids-peak]"'
 )
 
 

@@ -152,7 +152,7 @@ class UeyeCamera:
 
 
 def _library() -> Any:
-    remedy = "Install the IDS Software Suite from the maker, and: pip install 'papscan[ueye]'."
+    remedy = 'Install the IDS Software Suite from the maker, and: pip install "papscan[ueye]"'
     return import_sdk("pyueye.ueye", f"A {_KIND}", remedy)
 
 

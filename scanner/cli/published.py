@@ -1,7 +1,5 @@
 """The published methods: `papscan study`, `papscan classify`, and `papscan train --method`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
@@ -11,8 +9,9 @@ import typer
 
 from scanner.classifiers.cell_methods import CellMethod
 from scanner.cli.common import progress_bars, say
+from scanner.cli.folders import writing_to
 from scanner.cli.output import Format, FormatOption, print_listing
-from scanner.errors import InputError
+from scanner.errors import InputError, needing_extra
 
 app = typer.Typer()
 
@@ -37,18 +36,23 @@ def study(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For tables and figures; else study-NAME.")
     ] = None,
-    folds: Annotated[int | None, typer.Option(min=2, help="Else the study's own number.")] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="For devaraj alone.")] = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(min=2, metavar="N", help="How many folds; else the study's own number."),
+    ] = None,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="For devaraj alone.")
+    ] = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Rerun a paper's experiment, and set its claims beside our results."""
+    """Rerun a paper's experiment, and compare it with its claims."""
     from scanner.training.studies.findings import Comparison, Setup
 
     if epochs and name is not Study.DEVARAJ:
         raise InputError(f"The {name} study has no epochs.", "Leave out --epochs.")
     out = out or Path(f"study-{name}")
     run = import_module(f"scanner.training.studies.{name}").run
-    with _extra("train"), _writing_to(out), progress_bars() as progress:
+    with needing_extra("train"), writing_to(out), progress_bars() as progress:
         findings = run(Setup(data, folds, epochs), progress)
         findings.save(out)
     print_listing(Comparison._fields, findings.comparison, form)
@@ -57,9 +61,13 @@ def study(
 
 @app.command()
 def classify(
-    paths: Annotated[list[Path], typer.Argument(help="Pictures of one cell each, or folders.")],
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Pictures of one cell each, or folders.")
+    ],
     model: Annotated[Path, typer.Option(metavar="DIR", help="From `papscan train --method`.")],
-    um_per_px: Annotated[float | None, typer.Option(help="The pictures' pixel size.")] = None,
+    um_per_px: Annotated[
+        float | None, typer.Option(metavar="N", help="The pixel size in micrometres.")
+    ] = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Classify pictures of single cells. One that cannot be classified is listed with why."""
@@ -84,40 +92,12 @@ def train_cells(
 ) -> None:
     if epochs and method is not CellMethod.DEVARAJ_SMEARNET:
         raise InputError(f"{method} has no epochs.", "Leave out --epochs.")
-    with _extra("train"), _writing_to(out), progress_bars() as progress:
+    with needing_extra("train"), writing_to(out, must_be_empty=True), progress_bars() as progress:
         from scanner.training.cells.training import EPOCHS, train
 
-        if any(out.iterdir()):
-            raise InputError(f"{out} is not empty.", "Name a new folder with --out.")
         model = train(method, data, um_per_px, classes, epochs or EPOCHS, progress)
         model.files.save(out)
     card = model.card
     say(", ".join(f"{count} {name}" for name, count in card.cells.items()) + ".")
     figures = ", ".join(f"{name} {value:.1%}" for name, value in card.figures.items())
     say(f"{card.figures_from}: {figures}.\nThe model is in {out}; `papscan classify` applies it.")
-
-
-@contextmanager
-def _extra(name: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as missing:
-        remedy = f"Install it with: pip install 'papscan[{name}]'"
-        raise InputError(f"This needs {missing.name}.", remedy) from missing
-
-
-@contextmanager
-def _writing_to(folder: Path) -> Iterator[None]:
-    """Make the folder before the long work starts, and leave no empty one if that fails."""
-    is_new = not folder.exists()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        yield
-    except OSError as error:
-        raise InputError(
-            f"{error.filename or folder} cannot be written: {error.strerror}.",
-            "Name another folder with --out.",
-        ) from error
-    finally:
-        if is_new and folder.is_dir() and not any(folder.iterdir()):
-            folder.rmdir()

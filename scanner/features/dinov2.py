@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.errors import ModelError
+from scanner.errors import ModelError, needing_extra
 
 MODEL_NAME = "facebook/dinov2-small"
 PATCHES = 12
@@ -48,14 +48,9 @@ def cover(mask: NDArray[np.bool_]) -> NDArray[np.float32]:
 
 @cache
 def _network() -> Any:
-    try:
+    with needing_extra("pretrained"):
         import torch  # noqa: F401
         import transformers
-    except ImportError as error:
-        raise ModelError(
-            "The dinov2 method needs torch and transformers.",
-            "Install them with: pip install 'papscan[pretrained]'",
-        ) from error
     transformers.logging.disable_progress_bar()
     try:
         return transformers.Dinov2Model.from_pretrained(MODEL_NAME).eval()

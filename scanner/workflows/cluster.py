@@ -16,16 +16,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from scanner.errors import InputError, PapscanError
+from scanner.errors import InputError, PapscanError, needing_extra
 from scanner.screening.recipe import Recipe
 
-try:
+with needing_extra("cluster"):
     import dask
     from distributed import Client, Security, Worker, WorkerPlugin, get_worker
-except ImportError as missing:
-    raise InputError(
-        "Working on a cluster needs Dask.", "Install it with: pip install 'papscan[cluster]'"
-    ) from missing
 
 _CONNECT_S = 10
 _FIRST_WORKER_S = 60

@@ -1,29 +1,25 @@
-"""Writing a file whole or not at all."""
+"""The file that a user names for an export. It replaces another only when asked to."""
 
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from scanner.errors import InputError
+from scanner.files import replacing
 
 
 @contextmanager
 def written_whole(path: Path, replace: bool = False) -> Iterator[Path]:
     """Yield a scratch file beside `path`, which takes its name only if the block succeeds."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         _check_free(path, replace)
-        partial.touch()
-        try:
+        with replacing(path) as partial:
+            partial.touch()
             yield partial
             with partial.open("r+b") as stream:
                 os.fsync(stream.fileno())
             _check_free(path, replace)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
             f"{path} cannot be written: {error.strerror or error}.",

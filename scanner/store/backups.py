@@ -20,12 +20,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from scanner.errors import InputError, StoreError
+from scanner.files import write_durably
 from scanner.jobs import Progress, no_progress
 from scanner.stopping import stopping
 from scanner.store import audit
-from scanner.store.database import DATABASE_NAME, FORMAT_VERSION, Store
+from scanner.store.database import DATABASE_NAME, FOLDER_MODE, FORMAT_VERSION, Store
 from scanner.store.schema.people import audit_log
-from scanner.store.tiles import write_durably
 
 MANIFEST_NAME = "backup.json"
 
@@ -55,6 +55,7 @@ def back_up(
     folder = Path(folder).resolve()
     with _explaining_faults(store.folder, folder):
         manifest = _claim(store, folder, update)
+        folder.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
         with store.write() as db:
             audit.record(db, person, "back up", backup=manifest["id"])
         write_durably(folder / MANIFEST_NAME, json.dumps(manifest).encode())
@@ -86,7 +87,7 @@ def restore(
                 "Restore into a new folder with --store, or move that one aside first.",
             )
         _check_format(backup)
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
         _snapshot(backup, folder, journal="WAL")
         copied = _copy_tiles(backup, folder, stopping(progress, stop))
         (folder / _PARTIAL_DATABASE).replace(folder / DATABASE_NAME)

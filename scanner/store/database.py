@@ -18,6 +18,8 @@ DATABASE_NAME = "papscan.db"
 FORMAT_VERSION = 1
 """The number of the newest migration."""
 
+FOLDER_MODE = 0o770
+"""A store names patients, so a new one is closed to logins outside its group."""
 _BUSY_TIMEOUT_S = 60
 
 
@@ -103,7 +105,7 @@ class Store:
 
     def _bring_up_to_date(self) -> None:
         with self.explaining_faults():
-            self.folder.mkdir(parents=True, exist_ok=True)
+            self.folder.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
         version = self._stored_version()
         if version > FORMAT_VERSION:
             raise StoreError(

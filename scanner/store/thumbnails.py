@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import uuid
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
+from scanner.files import replacing
 from scanner.store.database import Store
 
 if TYPE_CHECKING:
@@ -19,11 +19,10 @@ def folder(store: Store, scan_id: int) -> Path:
 
 def save_thumbnail(store: Store, tile_path: str, jpeg: bytes) -> None:
     file = _file(store, tile_path)
-    partial = file.with_name(f"{uuid.uuid4().hex}.partial")
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(jpeg)
-        partial.replace(file)
+        with replacing(file) as partial:
+            partial.write_bytes(jpeg)
 
 
 def read_thumbnail(store: Store, tile: Tile) -> bytes:

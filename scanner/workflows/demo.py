@@ -5,7 +5,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from scanner.errors import ScanError
-from scanner.home import write_whole
+from scanner.exports.files import written_whole
 from scanner.jobs import Progress, no_progress
 from scanner.profile.loading import Profile
 from scanner.store.database import Store
@@ -32,5 +32,6 @@ def run_demo(
             delete_slide(store, BARCODE, "papscan demo", "The demo was rerun.", signed_too=True)
         result = scan_slide(store, profile, BARCODE, progress=progress)
         picture = store.folder / "top-cells.png"
-        write_whole(picture, top_cells_png(store, result))
+        with written_whole(picture, replace=True) as partial:
+            partial.write_bytes(top_cells_png(store, result))
     return result, picture

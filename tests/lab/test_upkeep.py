@@ -1,5 +1,6 @@
 """Backups, checks, moves and deletions."""
 
+import os
 import shutil
 import sqlite3
 import threading
@@ -191,3 +192,15 @@ def test_deleting_only_tiles_keeps_the_gallery_cells_and_report(
     assert papscan("check").status == papscan("export", "A", "--to", "a.geojson").status == 0
     assert "were deleted" in papscan("export", "A", "--to", "a.tif").err
     assert "were deleted" in papscan("reanalyze", "A").err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such permissions")
+def test_a_new_store_and_its_copies_are_closed_to_strangers(tmp_path):
+    before = os.umask(0o022)
+    try:
+        with Store(tmp_path / "lab") as store:
+            back_up(store, tmp_path / "usb", "ada")
+        restore(tmp_path / "usb", tmp_path / "again", "ada")
+    finally:
+        os.umask(before)
+    assert {(tmp_path / name).stat().st_mode & 0o777 for name in ("lab", "usb", "again")} == {0o750}

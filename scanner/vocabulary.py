@@ -18,6 +18,11 @@ class Stain(StrEnum):
     PAP = "pap"
     FEULGEN = "feulgen"
 
+    @property
+    def needs_lossless_tiles(self) -> bool:
+        """JPEG would bend the densities that DNA is measured by."""
+        return self is Stain.FEULGEN
+
 
 class Status(StrEnum):
     INCOMPLETE = "incomplete"

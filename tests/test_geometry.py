@@ -23,3 +23,12 @@ def test_a_quarter_turn_takes_x_to_y():
     turn = Transform.similarity(2, 90, x0=10)
     assert turn(1.0, 0.0) == pytest.approx((10, 2))
     assert turn.scale == pytest.approx(2)
+
+
+def test_an_orientation_keeps_the_turn_and_drops_the_scale_and_shift():
+    assert Transform.similarity(2, 90, 10, 20).orientation(1.0, 0.0) == pytest.approx((0, 1))
+
+
+def test_centring_and_enlarging_count_from_pixel_centres():
+    assert Transform.centring(3, 4)(1.0, 1.5) == (0, 0)
+    assert Transform.enlarging(2, 4)(0.0, 0.0) == (0.5, 1.5)

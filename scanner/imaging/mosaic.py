@@ -6,12 +6,12 @@ overlap is never doubled, and it is the copy that the summary keeps.
 
 import math
 import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
 from scanner.errors import PapscanError
@@ -33,7 +33,7 @@ _ROWS_DECODED_TOGETHER = 96
 _CACHE_BYTES = 200_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PlacedTile:
     placement: Transform
     """From its pixels to micrometres on the slide."""
@@ -55,7 +55,8 @@ class Mosaic:
 
     def __init__(self, tiles: Sequence[PlacedTile], frames: Sequence[PlacedTile] = ()) -> None:
         self._tiles = tiles
-        self._cache = _Cache(_CACHE_BYTES)
+        kept: LRUCache[object, Pixels] = LRUCache(_CACHE_BYTES, lambda pixels: pixels.nbytes)
+        self._decoded = cached(kept, lock=threading.Lock())(_decode)
         self._has_bands: dict[int, bool] = {}
         self.um_per_px = min(tile.placement.scale for tile in tiles)
         unshifted = Transform.similarity(1 / self.um_per_px)
@@ -105,7 +106,7 @@ class Mosaic:
         tile = self._tiles[index]
         to_tile = (
             Transform(x0=left_px, y0=top_px)
-            .then(_enlarging(downsample, downsample))
+            .then(Transform.enlarging(downsample, downsample))
             .then(self.to_px.inverse())
             .then(tile.placement.inverse())
         )
@@ -114,7 +115,9 @@ class Mosaic:
         if decoded := self._pixels(index, to_tile.scale, wanted):
             pixels, rows = decoded
             factors = (tile.width_px / pixels.shape[1], len(rows) / pixels.shape[0])
-            to_pixels = to_tile.shifted(0, -rows.start).then(_enlarging(*factors).inverse())
+            to_pixels = to_tile.shifted(0, -rows.start).then(
+                Transform.enlarging(*factors).inverse()
+            )
             drawn = _resample(pixels, to_pixels, *depth.shape)
         else:
             inside = np.minimum(inside, 1e-6)  # any real tile covers it
@@ -128,44 +131,25 @@ class Mosaic:
         tile = self._tiles[index]
         if (read := tile.read) is None:
             return None
-
-        def decode_rows() -> Pixels:
-            data = read(reduction)
-            if len(rows) < tile.height_px:
-                data, _ = only_rows(data, rows[0], rows[-1])
-            size_px = (math.ceil(side_px / reduction) for side_px in (tile.width_px, len(rows)))
-            return decode_to_size(data, *size_px)
-
         try:
             is_part = len(rows) < tile.height_px and reduction < THUMBNAIL_REDUCTION
             if is_part and index not in self._has_bands:
                 self._has_bands[index] = band_height_px(read(1)) is not None
             if not (is_part and self._has_bands[index]):
                 rows = range(tile.height_px)
-            return self._cache.get((index, reduction, rows), decode_rows), rows
+            return self._decoded(tile, reduction, rows), rows
         except PapscanError:
             self.unreadable.add(index)
             return None
 
 
-class _Cache:
-    def __init__(self, limit_bytes: int) -> None:
-        self._free_bytes = limit_bytes
-        self._kept: OrderedDict[Hashable, Pixels] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def get(self, key: Hashable, make: Callable[[], Pixels]) -> Pixels:
-        with self._lock:
-            if key in self._kept:
-                self._kept.move_to_end(key)
-                return self._kept[key]
-        pixels = make()
-        with self._lock:
-            if self._kept.setdefault(key, pixels) is pixels:
-                self._free_bytes -= pixels.nbytes
-            while self._free_bytes < 0:
-                self._free_bytes += self._kept.popitem(last=False)[1].nbytes
-        return pixels
+def _decode(tile: PlacedTile, reduction: int, rows: range) -> Pixels:
+    assert tile.read
+    data = tile.read(reduction)
+    if len(rows) < tile.height_px:
+        data, _ = only_rows(data, rows[0], rows[-1])
+    size_px = (math.ceil(side_px / reduction) for side_px in (tile.width_px, len(rows)))
+    return decode_to_size(data, *size_px)
 
 
 def _box(tile: PlacedTile, to_px: Transform) -> tuple[float, float, float, float]:
@@ -173,11 +157,6 @@ def _box(tile: PlacedTile, to_px: Transform) -> tuple[float, float, float, float
     edges_x, edges_y = (-0.5, tile.width_px - 0.5), (-0.5, tile.height_px - 0.5)
     xs, ys = zip(*(to_px(x, y) for x in edges_x for y in edges_y), strict=True)
     return min(xs), min(ys), max(xs), max(ys)
-
-
-def _enlarging(x_factor: float, y_factor: float) -> Transform:
-    """From a reduced picture's pixel centres to the full picture's."""
-    return Transform(x_factor, 0.0, (x_factor - 1) / 2, 0.0, y_factor, (y_factor - 1) / 2)
 
 
 def _rows_under(tile: PlacedTile, to_tile: Transform, rows: int, columns: int) -> range:

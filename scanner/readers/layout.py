@@ -72,7 +72,7 @@ def _image(survey: Survey, name: str, placement: Transform) -> ImportedImage:
 
 def _on_stage(survey: Survey, name: str) -> ImportedImage:
     source = survey.sources[name]
-    to_centre = Transform(x0=(1 - source.width_px) / 2, y0=(1 - source.height_px) / 2)
+    to_centre = Transform.centring(source.width_px, source.height_px)
     to_stage = Transform.similarity(survey.um_per_px[name], 0.0, *source.stage_um or ())
     return _image(survey, name, to_centre.then(source.axes).then(to_stage))
 

@@ -89,6 +89,4 @@ def _axes(affine: str) -> Transform:
     """The turn and mirroring in "xx;xy;x0;yx;yy;y0", which is all zeros until it is calibrated."""
     terms = affine.split(";")
     measured = Transform(*map(float, terms)) if len(terms) == 6 else Transform()
-    if not measured.scale > 0:
-        return Transform()
-    return measured._replace(x0=0.0, y0=0.0).then(Transform.similarity(1 / measured.scale))
+    return measured.orientation if measured.scale > 0 else Transform()

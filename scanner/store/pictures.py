@@ -72,7 +72,7 @@ def _read(store: Store, tile: Tile, reduction: int) -> bytes:
 def _gap(site: Site, image: ImportedImage | None, like: Tile) -> PlacedTile:
     """Where the site's tile would be: its part of an imported picture, or a camera's field."""
     if image is None:
-        to_centre = Transform(x0=(1 - like.width_px) / 2, y0=(1 - like.height_px) / 2)
+        to_centre = Transform.centring(like.width_px, like.height_px)
         placement = to_centre.then(like.placement._replace(x0=site.x_um, y0=site.y_um))
         return PlacedTile(placement, like.width_px, like.height_px, None)
     placement = Transform(x0=site.offset_x_px, y0=site.offset_y_px).then(image.placement)

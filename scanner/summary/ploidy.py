@@ -17,7 +17,7 @@ from scanner.summary.dna import (
     measure_dna,
 )
 from scanner.summary.records import Cells, DnaScores, ScreenedTile
-from scanner.summary.triage import GALLERY_SIZE, Triage, triage
+from scanner.summary.triage import GALLERY_SIZE, SUSPICIOUS_PRIORITY, Triage, triage
 from scanner.vocabulary import KINDS, Kind
 
 _RAISED_C = 2.5
@@ -25,7 +25,6 @@ _FLAG_C = 5.0
 _HIGH_C = 9.0
 _BIN_C = 0.25
 _LAST_BIN_C = 10.0
-_SUSPICIOUS = 0.5
 
 
 def triage_by_dna(
@@ -71,7 +70,7 @@ def _by_shape_alone(
     withheld = f"The DNA index is withheld: {reason}"
     ranked = replace(
         ranked,
-        priority=max(ranked.priority, _SUSPICIOUS),
+        priority=max(ranked.priority, SUSPICIOUS_PRIORITY),
         unfamiliar=withheld,
         details=ranked.details | {"dna": {"withheld": withheld}},
     )

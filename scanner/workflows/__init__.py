@@ -1,1 +1,1 @@
-"""The Python API: every job that the command line and the workstation offer."""
+"""Whole jobs, which the command line, the workstation and `scanner.api` share."""

@@ -23,7 +23,6 @@ from scanner.imaging.correction import Correction
 from scanner.imaging.quality import Fault, clipped_share, exposure_fault
 from scanner.profile.loading import Profile
 from scanner.screening.recipe import Recipe
-from scanner.vocabulary import Stain
 from scanner.workflows.attending import bytes_needed, check_room
 
 TRIAL_MOVE_UM = 200.0
@@ -186,7 +185,7 @@ class _Checks:
         tiles = len(
             Layout.over(area, self._calibration.axes, *size_px, self.profile.scan.overlap).plan()
         )
-        slide_bytes = bytes_needed(tiles, camera, self.profile.analysis.stain is Stain.FEULGEN)
+        slide_bytes = bytes_needed(tiles, camera, self.profile.analysis.stain.needs_lossless_tiles)
         check_room(nearest, slide_bytes)
         return f"{room}: about {free_bytes // slide_bytes:,} slides of {tiles} tiles"
 

@@ -64,7 +64,7 @@ def explain_cell(store: Store, cell_id: int) -> Explanation:
     cascade = _cascade_of(store, cell.run_id, cell.model_sha256)
     features = [cell._mapping[name] for name in FEATURES]
     details = cell.details or {}
-    turn = get_tile(store, cell.tile_id).placement._replace(x0=0.0, y0=0.0)
+    turn = get_tile(store, cell.tile_id).placement.linear
     return Explanation(
         area_um2=Measure(cell.area_um2, details.get("reference_area_um2")),
         density_od=Measure(cell.density_od, details.get("reference_density_od")),

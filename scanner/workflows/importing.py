@@ -25,7 +25,6 @@ from scanner.store.doubts import run_is_signed
 from scanner.store.slides import SlideResult, get_run
 from scanner.store.tiles import add_tile, verify_tiles
 from scanner.tiles import Site
-from scanner.vocabulary import Stain
 from scanner.workflows.screening import screening_alongside
 
 _MOST_READERS = 8
@@ -197,7 +196,8 @@ class _Import:
     ) -> None:
         if name in self.survey.refused:
             raise self.survey.refused[name]
-        source, lossless = self.survey.sources[name], self.recipe.settings.stain is Stain.FEULGEN
+        source = self.survey.sources[name]
+        lossless = self.recipe.settings.stain.needs_lossless_tiles
         size_px = tile_boxes(source, self.survey.um_per_px[name])[0][2:]
         empty = []
         with (

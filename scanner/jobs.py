@@ -1,14 +1,24 @@
 """How long jobs report back. They take a stop event and one of these, and never print."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from typing import TypeVar
 
+Step = TypeVar("Step")
 Progress = Callable[[str, int, int], None]
 """Called with an activity, such as "Scanning", its steps done and its steps in all."""
 
 
 def no_progress(activity: str, done: int, total: int) -> None:
     """The default for callers who do not watch."""
+
+
+def counting(progress: Progress, activity: str, steps: Collection[Step]) -> Iterator[Step]:
+    """The steps of a loop, reporting each once it is done."""
+    progress(activity, 0, len(steps))
+    for done, step in enumerate(steps, 1):
+        yield step
+        progress(activity, done, len(steps))
 
 
 def usable_cores() -> int:

@@ -12,7 +12,7 @@ from scanner.classifiers.cell_model import CellModel
 from scanner.errors import ImageError, InputError
 from scanner.imaging.codec import decode
 from scanner.imaging.faults import explaining_image_faults
-from scanner.jobs import Progress, no_progress
+from scanner.jobs import Progress, counting, no_progress
 from scanner.readers.finding import find_images
 from scanner.readers.headers import Headers
 from scanner.readers.sources import UM_PER_PX_RANGE
@@ -41,7 +41,7 @@ def classify_cells(
     um_per_px = check_pixel_size(um_per_px)
     pictures = find_cell_pictures(paths)
     rows: list[ClassifiedCell] = []
-    for name, path in pictures.items():
+    for name, path in counting(progress, "Classifying", pictures.items()):
         if stop and stop.is_set():
             break
         try:
@@ -49,7 +49,6 @@ def classify_cells(
             rows.append(ClassifiedCell(name, *model.classify(description)))
         except ImageError as error:
             rows.append(ClassifiedCell(name, None, None, str(error)))
-        progress("Classifying", len(rows), len(pictures))
     return rows
 
 

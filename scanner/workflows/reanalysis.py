@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from scanner.errors import ModelError
-from scanner.jobs import Progress, no_progress
+from scanner.jobs import Progress, counting, no_progress
 from scanner.profile.analysis import AnalysisSettings
 from scanner.screening.recipe import Recipe
 from scanner.store import runs
@@ -76,13 +76,10 @@ def reanalyze(
     settings, stop = settings or AnalysisSettings(), stop or threading.Event()
     slides = [get_slide(store, name) for name in dict.fromkeys(barcodes)] or list_slides(store)
     job = _Job(store, settings, bool(barcodes), again, cluster, stop, progress)
-    for done, slide in enumerate(slides):
-        progress("Slides", done, len(slides))
+    for slide in counting(progress, "Slides", slides):
         job.screen(slide)
         if stop.is_set():
             break
-    else:
-        progress("Slides", len(slides), len(slides))
     job.outcome.changes.sort(
         key=lambda c: (not c.look_again, (c.priority_before or 0) - c.priority)
     )

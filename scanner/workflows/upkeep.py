@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scanner.errors import ImageError, InputError
-from scanner.jobs import Progress, no_progress
+from scanner.jobs import Progress, counting, no_progress
 from scanner.stopping import stopping
 from scanner.store import upkeep
 from scanner.store.backups import copy_tile
@@ -57,13 +57,11 @@ def check_store(
         return Checkup(0, [], database_faults, [])
     scans = upkeep.scans_with_tiles(store, barcodes)
     checked, faults = 0, []
-    for done, (scan_id, barcode) in enumerate(scans.items()):
-        progress("Checking", done, len(scans))
+    for scan_id, barcode in counting(progress, "Checking", scans.items()):
         checked += len(upkeep.every_take(store, scan_id))
         faults += [
             _fault(store, barcode, tile, repair_from) for tile in verify_tiles(store, scan_id)
         ]
-    progress("Checking", len(scans), len(scans))
     return Checkup(checked, faults, [], [] if barcodes else upkeep.stray_folders(store))
 
 

@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scanner.errors import ImageError, InputError
-from scanner.jobs import Progress
+from scanner.jobs import Progress, counting
 from scanner.readers.finding import printable_name
 from scanner.screening.single_cell import describe
-from scanner.training.counting import counting
 from scanner.training.public_sets import HerlevCell, herlev
 from scanner.workflows.classifying import check_pixel_size, find_cell_pictures, read_cell
 

@@ -7,8 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from scanner.jobs import Progress
-from scanner.training.counting import counting
+from scanner.jobs import Progress, counting
 
 PAPER_EPOCHS = 250
 

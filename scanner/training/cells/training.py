@@ -7,7 +7,7 @@ from scanner.classifiers.cell_methods import CellMethod
 from scanner.classifiers.cell_model import CLASSIFIER_FILE, CellCard, CellModel
 from scanner.classifiers.model import CARD_FILE, Model
 from scanner.errors import InputError
-from scanner.jobs import Progress, no_progress
+from scanner.jobs import Progress, counting, no_progress
 from scanner.training.cells.export import export
 from scanner.training.cells.fitting import Task
 from scanner.training.cells.folds import make_folds
@@ -20,7 +20,6 @@ from scanner.training.cells.labelled import (
     read_own,
 )
 from scanner.training.cells.metrics import recognition
-from scanner.training.counting import counting
 from scanner.training.public_sets import CREDITS, HERLEV_UM_PER_PX
 
 EPOCHS = 30

@@ -8,7 +8,7 @@ from sklearn.model_selection import ParameterGrid, cross_val_predict
 
 from scanner.classifiers.cell_methods import CellMethod
 from scanner.features.mpeg7 import DESCRIPTORS
-from scanner.jobs import Progress
+from scanner.jobs import Progress, counting
 from scanner.training.cells.estimators import candidates
 from scanner.training.cells.fitting import Task
 from scanner.training.cells.folds import make_folds
@@ -19,7 +19,6 @@ from scanner.training.cells.labelled import (
     describe_cells,
     read_herlev,
 )
-from scanner.training.counting import counting
 from scanner.training.public_sets import CREDITS
 from scanner.training.studies.figures import confusions, panels
 from scanner.training.studies.findings import Findings, Setup, Table

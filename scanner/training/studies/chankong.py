@@ -8,11 +8,10 @@ from matplotlib.figure import Figure
 
 from scanner.classifiers.cell_methods import CellMethod
 from scanner.features.cell import measure_cell
-from scanner.jobs import Progress
+from scanner.jobs import Progress, counting
 from scanner.segmentation.cell import CellMasks
 from scanner.training.cells.fitting import Task
 from scanner.training.cells.labelled import COLUMNAR, PROBLEMS, Described, read_herlev, tabulate
-from scanner.training.counting import counting
 from scanner.training.public_sets import CREDITS, HerlevCell
 from scanner.training.studies.chankong_masks import reference_masks, study_segmentation
 from scanner.training.studies.figures import confusions, panels

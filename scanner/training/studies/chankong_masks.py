@@ -7,12 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from scanner.jobs import Progress
+from scanner.jobs import Progress, counting
 from scanner.segmentation.cell import CellMasks, Patched, by_watershed
 from scanner.segmentation.cmeans import hard_centres
 from scanner.training.cells.folds import make_folds
 from scanner.training.cells.metrics import overlap, zsi
-from scanner.training.counting import counting
 from scanner.training.public_sets import HerlevCell
 from scanner.training.studies.figures import panels, show_outlines
 from scanner.training.studies.findings import Findings, Table

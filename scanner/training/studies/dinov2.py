@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from scanner.classifiers.cell_methods import CellMethod
 from scanner.features.dinov2 import embed
-from scanner.jobs import Progress
+from scanner.jobs import Progress, counting
 from scanner.screening.single_cell import describe_nucleus
 from scanner.segmentation.cell import Mask
 from scanner.segmentation.outline import find_nucleus
@@ -15,7 +15,6 @@ from scanner.segmentation.probe import nucleus_chances
 from scanner.training.cells.fitting import Task
 from scanner.training.cells.labelled import COLUMNAR, PROBLEMS, read_herlev, tabulate
 from scanner.training.cells.metrics import zsi
-from scanner.training.counting import counting
 from scanner.training.public_sets import CREDITS, HerlevCell
 from scanner.training.studies.figures import confusions, panels, show_outlines
 from scanner.training.studies.findings import Findings, Setup

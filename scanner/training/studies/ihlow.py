@@ -8,13 +8,12 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from scanner.jobs import Progress
+from scanner.jobs import Progress, counting
 from scanner.segmentation.cell import UM_PER_PX, Mask
 from scanner.segmentation.em import COLOUR_SPACES, nucleus_pixels
 from scanner.segmentation.outline import nucleus_at
 from scanner.training.cells.folds import make_folds
 from scanner.training.cells.probe import read_field
-from scanner.training.counting import counting
 from scanner.training.datasets import Field
 from scanner.training.public_sets import CREDITS
 from scanner.training.studies.fields import read_cric

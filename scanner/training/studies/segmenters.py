@@ -4,9 +4,8 @@ import numpy as np
 
 from scanner.imaging.codec import decode
 from scanner.imaging.prepared import prepare
-from scanner.jobs import Progress
+from scanner.jobs import Progress, counting
 from scanner.segmentation.segment import SEGMENTERS, segment
-from scanner.training.counting import counting
 from scanner.training.examples import UM_PER_PX
 from scanner.training.public_sets import CREDITS
 from scanner.training.scoring import Scored, objects_per_nucleus, share_found

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.jobs import Progress, no_progress
+from scanner.jobs import Progress, counting, no_progress
 from scanner.training.cells.fitting import Task
 from scanner.training.cells.folds import make_folds
 from scanner.training.cells.labelled import PROBLEMS, Described
 from scanner.training.cells.metrics import grading
-from scanner.training.counting import counting
 
 SPLITS = ("random", "grouped")
 

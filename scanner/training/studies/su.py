@@ -14,12 +14,11 @@ from sklearn.metrics import recall_score, roc_auc_score, roc_curve
 from scanner.errors import InputError
 from scanner.features.names import FEATURES, NUCLEAR_FEATURES
 from scanner.imaging.codec import decode
-from scanner.jobs import Progress
+from scanner.jobs import Progress, counting
 from scanner.training.cells.estimators import su_classifier
 from scanner.training.cells.folds import Fold, make_folds
 from scanner.training.cells.labelled import ABNORMAL, NORMAL
 from scanner.training.cells.metrics import recognition
-from scanner.training.counting import counting
 from scanner.training.datasets import Field
 from scanner.training.examples import UNKNOWN, join, label_view
 from scanner.training.public_sets import CREDITS

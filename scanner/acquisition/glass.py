@@ -10,7 +10,7 @@ from itertools import islice, product
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.acquisition.microscope import Microscope
+from scanner.acquisition.microscope import Microscope, Shot
 from scanner.geometry import Transform
 from scanner.imaging.matching import MATCH_UM, Ground, Picture, enlarging, locate
 
@@ -106,12 +106,15 @@ def _sight(
     """Look where the stored place should be, and then further and further around."""
     half_um = scope.field_um / 2
     ground = Ground.around(*place_um, MAX_SHIFT_UM + half_um, _pictures(fields, place_um, half_um))
+
+    def match(shot: Shot) -> Transform | None:
+        seen = Picture(shot.pixels, scope.calibration.placement(*shot.position[:2]))
+        return locate(Ground.around(*shot.position[:2], 0.95 * half_um, [seen]), ground)
+
     around = (to_stage(*at) for at in _spiral(place_um, 0.7 * scope.field_um))
     for x_um, y_um in islice((at for at in around if scope.reaches(*at)), views):
         visit(x_um, y_um)
-        shot = scope.look()
-        seen = Picture(shot.pixels, scope.calibration.placement(*shot.position[:2]))
-        if to_slide := locate(Ground.around(x_um, y_um, 0.95 * half_um, [seen]), ground):
+        if to_slide := scope.shoot(match).result():
             return to_slide.inverse()
     return None
 

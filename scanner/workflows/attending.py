@@ -1,5 +1,6 @@
 """What a long job needs of the computer: room on its disk, no sleep, and a log."""
 
+import gc
 import logging
 import platform
 import shutil
@@ -53,6 +54,7 @@ def attended(store: Store, job: str) -> Iterator[None]:
     """Keep the computer awake, and log the block, with any error, in the store's `logs`."""
     from wakepy import keep
 
+    gc.collect()  # the last job's frames sit in cycles, which few new objects would free late
     name = f"{datetime.now():%Y%m%d-%H%M%S}-{job}-{uuid.uuid4().hex[:4]}.log"
     with _logging_to(store, store.folder / "logs" / name), keep.running(on_fail="pass") as awake:
         log.info("papscan %s on %s", version("papscan"), platform.platform())

@@ -1,6 +1,5 @@
 """Batches, repeated barcodes, the log, and memory."""
 
-import gc
 import io
 import tracemalloc
 
@@ -105,7 +104,6 @@ def test_memory_is_flat_over_slides_and_tiles(bench, monkeypatch):
     def peak_and_kept_mb(slide, *overrides):
         tracemalloc.reset_peak()
         bench.scan(*overrides, slide=slide, instrument=instrument)
-        gc.collect()
         return [size / 1e6 for size in tracemalloc.get_traced_memory()[::-1]]
 
     with open_instrument(bench.profile()) as instrument:

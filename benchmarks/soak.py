@@ -41,7 +41,7 @@ SETTINGS = (
 )
 TILES = 9
 SURVEY_MOVES, SURVEY_FRAMES = 5, 28
-DISK_STEPS = 170
+DISK_STEPS = 180
 """About how many statements and syncs a scan makes, from storing its plan to its summary."""
 
 Mishap = Callable[[random.Random], list[str]]

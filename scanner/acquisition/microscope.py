@@ -88,7 +88,11 @@ class Microscope:
     ) -> None:
         if self._stop.is_set():
             raise StoppedError
-        self._position = self.stage.move_to(x_um, y_um, self.safe_z_um(z_um))
+        at = self.stage.move_to(x_um, y_um, self.safe_z_um(z_um))
+        # Rounded, a place reads the same from either side of the backlash, and so after a resume.
+        self._position = Position(
+            round(at.x_um, 6), round(at.y_um, 6), at.z_um and round(at.z_um, 6)
+        )
 
     def shoot(self, use: Callable[[Shot], Outcome]) -> Future[Outcome]:
         """Expose now. The frame is developed and handed to `use` while the stage moves on."""

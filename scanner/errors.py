@@ -44,6 +44,11 @@ class ScanError(PapscanError):
     """A scan or calibration cannot start or go on."""
 
 
+class StoppedError(PapscanError):
+    def __init__(self) -> None:
+        super().__init__("The job was stopped before its end.", "Start it again.")
+
+
 @contextmanager
 def needing_extra(name: str) -> Iterator[None]:
     """Tell a missing package as the extra that installs it."""

@@ -8,7 +8,6 @@ import shutil
 import stat
 import subprocess
 import sys
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +15,7 @@ from pathlib import Path
 import platformdirs
 
 from scanner.errors import StoreError
+from scanner.files import write_durably
 
 _EVERY_LOGIN = "staff" if sys.platform == "darwin" else "users"
 _WINDOWS_USERS_MAY_MODIFY = "*S-1-5-32-545:(OI)(CI)M"
@@ -36,7 +36,7 @@ def remembered(key: str) -> str | None:
 
 def remember(key: str, value: str) -> None:
     text = json.dumps(_choices() | {key: value}, indent=2)
-    write_whole(home_folder() / "choices.json", text.encode())
+    write_home_file(home_folder() / "choices.json", text.encode())
 
 
 def store_folder(named: str | Path | None = None) -> Path:
@@ -57,7 +57,7 @@ def share_home() -> None:
         keep_new_files_shared()
         for name in _MOVED_WHEN_SHARED:
             for file in filter(Path.is_file, _login_folder().glob(name)):
-                write_whole(folder / file.relative_to(_login_folder()), file.read_bytes())
+                write_home_file(folder / file.relative_to(_login_folder()), file.read_bytes())
     except OSError as error:
         raise StoreError(
             f"This login may not make {folder}, where set-up is kept for every login.",
@@ -96,16 +96,9 @@ def file_name(text: str) -> str:
     return f"{readable}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """A power cut leaves the old file or the new one."""
-    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
+def write_home_file(path: Path, data: bytes) -> None:
     with _explaining_faults(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(path)
+        write_durably(path, data)
 
 
 def _computer_folder() -> Path:

@@ -17,7 +17,7 @@ from scanner.acquisition.plan import direction
 from scanner.acquisition.setup import instrument_folder
 from scanner.errors import ScanError
 from scanner.geometry import Transform
-from scanner.home import file_name, write_whole
+from scanner.home import file_name, write_home_file
 from scanner.imaging.correction import Map, shrink_to_map
 from scanner.profile.loading import Profile
 from simulators.sensor import Sensor
@@ -104,7 +104,7 @@ def save_calibration(instrument: Instrument, profile: Profile, calibration: Cali
     folder = _folder(instrument, profile)
     number = max((int(path.stem) for path in _files(folder)), default=0) + 1
     path = folder / f"{number:04d}.npz"
-    write_whole(path, data.getvalue())
+    write_home_file(path, data.getvalue())
     return path
 
 

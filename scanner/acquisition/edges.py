@@ -69,7 +69,7 @@ class Frontier:
 
     def cut_edges(self) -> str | None:
         """A sentence that names the edges at which the cells go on unscanned."""
-        steps = self._layout.grid._replace(x0=0, y0=0)
+        steps = self._layout.grid.linear
         cut = {
             direction(*steps(*side))
             for _, side, rim, border in self._open_sides()

@@ -16,12 +16,11 @@ from drivers.errors import DeviceError
 from drivers.protocols import Frame, Position
 from scanner.acquisition.calibration import Calibration, check_camera
 from scanner.acquisition.instrument import Instrument
-from scanner.errors import ScanError
+from scanner.errors import ScanError, StoppedError
 from scanner.imaging.appearance import Appearance
 from scanner.imaging.correction import Correction
 from scanner.imaging.quality import Fault, clipped_share, exposure_fault
 from scanner.profile.loading import Profile
-from scanner.stopping import StoppedError
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from drivers.protocols import Limits
 from drivers.settings import Range, Settings
 from scanner.acquisition.instrument import Instrument
 from scanner.errors import ScanError
-from scanner.home import file_name, home_folder, write_whole
+from scanner.home import file_name, home_folder, write_home_file
 from scanner.profile.loading import Profile
 
 
@@ -30,7 +30,7 @@ def instrument_folder(instrument: Instrument, profile: Profile) -> Path:
 
 
 def save_setup(instrument: Instrument, profile: Profile, setup: Setup) -> None:
-    write_whole(_file(instrument, profile), setup.model_dump_json(indent=2).encode())
+    write_home_file(_file(instrument, profile), setup.model_dump_json(indent=2).encode())
     apply_setup(instrument, profile)
 
 

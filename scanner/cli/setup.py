@@ -31,7 +31,7 @@ Answer = TypeVar("Answer")
 
 @app.command()
 def setup(profile: ProfileOption = None, overrides: SetOption = None) -> None:
-    """Teach this computer where the spot is, how far the stage may move, and where slides go."""
+    """Record the spot's place, the stage's limits and the store."""
     from scanner.acquisition.instrument import open_instrument
     from scanner.acquisition.setup import save_setup
     from scanner.profile.choosing import chosen_profile
@@ -69,7 +69,7 @@ def calibrate(
     profile: ProfileOption = None,
     overrides: SetOption = None,
 ) -> None:
-    """Measure the scale, the camera's mounting, the backlash and the light, on a stained slide."""
+    """Measure the scale, mounting, backlash and light. Any stained slide will do."""
     from scanner.profile.choosing import chosen_profile
     from scanner.workflows import calibrating
 

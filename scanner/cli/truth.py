@@ -15,7 +15,7 @@ def truth(
     overrides: SetOption = None,
     form: FormatOption = Format.CSV,
 ) -> None:
-    """List what is on the simulated slide that a scan with the same options sees."""
+    """List what is really on a simulated slide. Give it the scan's options."""
     from scanner.profile.loading import load_profile
     from simulators.glass import Glass
 

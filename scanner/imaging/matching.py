@@ -156,8 +156,7 @@ def _shrunk(picture: Picture, factor: float) -> tuple[Plane, Transform]:
 
 def enlarging(shape: tuple[int, ...], width_px: int, height_px: int) -> Transform:
     """From the pixels of a reduced picture of that shape to those of the full one."""
-    x_factor, y_factor = width_px / shape[1], height_px / shape[0]
-    return Transform(x_factor, 0, (x_factor - 1) / 2, 0, y_factor, (y_factor - 1) / 2)
+    return Transform.enlarging(width_px / shape[1], height_px / shape[0])
 
 
 def pattern_of(image: Plane) -> Plane:

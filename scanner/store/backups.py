@@ -21,8 +21,7 @@ from sqlalchemy import select
 
 from scanner.errors import InputError, StoreError
 from scanner.files import write_durably
-from scanner.jobs import Progress, no_progress
-from scanner.stopping import stopping
+from scanner.jobs import Progress, no_progress, stopping
 from scanner.store import audit
 from scanner.store.database import DATABASE_NAME, FOLDER_MODE, FORMAT_VERSION, Store
 from scanner.store.schema.people import audit_log

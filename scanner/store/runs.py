@@ -10,6 +10,7 @@ from scanner.profile.analysis import AnalysisSettings
 from scanner.screening.recipe import Recipe
 from scanner.screening.result import Screening
 from scanner.store.database import Store
+from scanner.store.doubts import run_is_signed
 from scanner.store.outlines import pack_outlines
 from scanner.store.schema.glass import sites, tiles
 from scanner.store.schema.results import (
@@ -71,6 +72,14 @@ def start_run(store: Store, scan_id: int, recipe: Recipe) -> int:
 def newest_run(store: Store, scan_id: int) -> int | None:
     with store.read() as db:
         return db.scalar(select(func.max(runs.c.id)).where(runs.c.scan_id == scan_id))
+
+
+def unsigned_run(store: Store, scan_id: int, recipe: Recipe) -> int:
+    """The run that takes a scan's further tiles: its newest, or a new one if that is signed."""
+    run_id = newest_run(store, scan_id)
+    if run_id is None or run_is_signed(store, run_id):
+        return start_run(store, scan_id, recipe)
+    return run_id
 
 
 def scan_of(store: Store, run_id: int) -> int:

@@ -1,7 +1,6 @@
 """Tile files and their rows. A row is committed only once its file is safely on disk."""
 
 import hashlib
-import os
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, Select, insert, select, update
 
 from scanner.errors import NotFoundError, StoreError
+from scanner.files import write_durably
 from scanner.geometry import Transform
 from scanner.store.database import Store
 from scanner.store.schema.glass import sites, tiles
@@ -161,22 +161,3 @@ def _is_intact(store: Store, tile: Tile) -> bool:
     except LostTileError:
         return False
     return True
-
-
-def write_durably(file: Path, data: bytes) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_suffix(".partial")
-    try:
-        with partial.open("wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
-    if os.name == "posix":  # the new name is durable only once its folder is synced
-        folder = os.open(file.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)

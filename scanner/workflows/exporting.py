@@ -10,8 +10,7 @@ from pathlib import Path
 from scanner.errors import InputError
 from scanner.exports.files import written_whole
 from scanner.exports.spreadsheet import write_csv
-from scanner.jobs import Progress, no_progress
-from scanner.stopping import stopping
+from scanner.jobs import Progress, no_progress, stopping
 from scanner.store.cells import LISTED_COLUMNS
 from scanner.store.database import Store
 from scanner.store.measurements import MORE_FEATURES, MeasuredCell, measured_cells

@@ -21,7 +21,6 @@ from scanner.readers.survey import Survey, survey_images
 from scanner.screening.recipe import Recipe
 from scanner.store import imports, runs, scans
 from scanner.store.database import Store
-from scanner.store.doubts import run_is_signed
 from scanner.store.slides import SlideResult, get_run
 from scanner.store.tiles import add_tile, verify_tiles
 from scanner.tiles import Site
@@ -88,8 +87,7 @@ def resume_import(
     survey = _survey(store, paths, um_per_px, recipe)
     verify_tiles(store, scan.id)
     placed = _plan(store, scan.id, survey)
-    if run_id is None or run_is_signed(store, run_id):
-        run_id = runs.start_run(store, scan.id, recipe)
+    run_id = runs.unsigned_run(store, scan.id, recipe)
     return _Import(store, scan.id, survey, placed, recipe).run(run_id, stop, progress)
 
 

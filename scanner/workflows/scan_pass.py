@@ -12,14 +12,15 @@ from scanner.acquisition.microscope import Microscope
 from scanner.acquisition.plan import Layout
 from scanner.acquisition.survey import Survey
 from scanner.acquisition.tiling import Reading, Tiler
+from scanner.errors import StoppedError
 from scanner.geometry import Transform
 from scanner.imaging.quality import Fault
 from scanner.jobs import Progress
-from scanner.stopping import StoppedError
 from scanner.store import scans
 from scanner.store.database import Store
 from scanner.store.tiles import add_tile, current_tiles, mark_faulty
 from scanner.tiles import Site, Take
+from scanner.vocabulary import Stain
 from scanner.workflows.screening import screening_alongside
 
 log = logging.getLogger(__name__)
@@ -36,12 +37,12 @@ class ScanPass:
         scope: Microscope,
         survey: Survey,
         to_stage: Transform,
-        lossless: bool,
+        stain: Stain,
     ) -> None:
         self._store, self._scan_id, self._scope, self._to_stage = store, scan_id, scope, to_stage
         self._layout = Layout.from_record(scans.get_scan(store, scan_id).layout or {})
         self._plan = scans.planned_sites(store, scan_id)
-        self._tiler = Tiler(scope, survey, to_stage, lossless, self._keep)
+        self._tiler = Tiler(scope, survey, to_stage, stain.needs_lossless_tiles, self._keep)
         self._faults: set[Fault] = set()
         self._tile_ids: dict[int, int] = {}
         if to_stage == Transform():  # glass that was put back may bend differently

@@ -20,12 +20,11 @@ from scanner.screening.recipe import Recipe
 from scanner.store import runs, scans
 from scanner.store.barcodes import clean_barcode
 from scanner.store.database import Store
-from scanner.store.doubts import run_is_signed
 from scanner.store.scans import BarcodeInUseError, Scan
 from scanner.store.slides import SlideResult, get_run
 from scanner.store.tiles import current_tiles, verify_tiles
 from scanner.tiles import Site
-from scanner.vocabulary import Stain, Status
+from scanner.vocabulary import Status
 from scanner.workflows.attending import attended, bytes_needed, check_room
 from scanner.workflows.glass import refuse_last_glass, require_glass, scanned_area, stored_fields
 from scanner.workflows.scan_pass import ScanPass
@@ -81,7 +80,7 @@ def scan_slide(
             rescan=rescan,
         )
         run_id = runs.start_run(store, scan_id, recipe)
-        work = ScanPass(store, scan_id, station.scope, seen, to_stage, _is_lossless(recipe))
+        work = ScanPass(store, scan_id, station.scope, seen, to_stage, recipe.settings.stain)
         work.run(run_id, plan, profile.scan.follow_um, stop, progress)
     return get_run(store, run_id)
 
@@ -119,8 +118,8 @@ def resume_scan(
         if station.scope.sees_glass and not can_be_known(fields):
             fields, missing = [], scans.planned_sites(store, scan.id)  # they may be of any glass
         to_stage = _identify(store, station, seen, profile, scan.barcode, fields)
-        run_id = _open_run(store, scan, recipe)
-        work = ScanPass(store, scan.id, station.scope, seen, to_stage, _is_lossless(recipe))
+        run_id = runs.unsigned_run(store, scan.id, recipe)
+        work = ScanPass(store, scan.id, station.scope, seen, to_stage, recipe.settings.stain)
         work.run(run_id, missing, profile.scan.follow_um, stop, progress)
     return get_run(store, run_id)
 
@@ -149,7 +148,7 @@ def _layout(station: Station, profile: Profile, to_stage: Transform) -> Layout:
     x_um, y_um = to_slide(station.area.x_um, station.area.y_um)
     return Layout.over(
         replace(station.area, x_um=x_um, y_um=y_um),
-        calibration.axes.then(to_slide._replace(x0=0, y0=0)),
+        calibration.axes.then(to_slide.linear),
         calibration.camera.width_px,
         calibration.camera.height_px,
         profile.scan.overlap,
@@ -164,8 +163,8 @@ def _check_fit(store: Store, station: Station, sites: Sequence[Site], recipe: Re
             f"limits of X {scope.stage.limits.x_um} and Y {scope.stage.limits.y_um}.",
             "Scan a smaller area, or run `papscan setup` again.",
         )
-    needed_bytes = bytes_needed(len(sites), scope.calibration.camera, _is_lossless(recipe))
-    check_room(store.folder, needed_bytes)
+    lossless = recipe.settings.stain.needs_lossless_tiles
+    check_room(store.folder, bytes_needed(len(sites), scope.calibration.camera, lossless))
 
 
 def _check_same_optics(station: Station, scan: Scan) -> None:
@@ -214,21 +213,10 @@ def _finish_screening(
     """With every tile in the store, neither the glass nor the instrument is needed."""
     run_id = runs.newest_run(store, scan.id)
     if run_id is None or get_run(store, run_id).status is Status.INCOMPLETE:
-        run_id = _open_run(store, scan, recipe)
+        run_id = runs.unsigned_run(store, scan.id, recipe)
         with screening_alongside(store, run_id, stop=stop, progress=progress):
             pass
     return get_run(store, run_id)
-
-
-def _open_run(store: Store, scan: Scan, recipe: Recipe) -> int:
-    run_id = runs.newest_run(store, scan.id)
-    if run_id is None or run_is_signed(store, run_id):
-        return runs.start_run(store, scan.id, recipe)
-    return run_id
-
-
-def _is_lossless(recipe: Recipe) -> bool:
-    return recipe.settings.stain is Stain.FEULGEN
 
 
 def _log_start(barcode: str, station: Station, profile: Profile) -> None:

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scanner.errors import ImageError, InputError
-from scanner.jobs import Progress, counting, no_progress
-from scanner.stopping import stopping
+from scanner.jobs import Progress, counting, no_progress, stopping
 from scanner.store import upkeep
 from scanner.store.backups import copy_tile
 from scanner.store.database import Store

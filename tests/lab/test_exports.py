@@ -18,9 +18,9 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 from shapely.geometry import shape
 
+from scanner.errors import StoppedError
 from scanner.exports.geojson import polygons_around
 from scanner.features.names import FEATURES
-from scanner.stopping import StoppedError
 from scanner.store.cases import Case, save_case
 from scanner.store.outlines import pack_outlines, unpack_outline
 from scanner.store.slides import get_slide

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from scanner.errors import StoppedError
 from scanner.imaging.codec import decode
-from scanner.stopping import StoppedError
 from scanner.store.audit import read_log
 from scanner.store.backups import back_up, restore
 from scanner.store.cases import Case, save_case

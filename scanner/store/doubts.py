@@ -3,7 +3,6 @@
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from scanner.errors import InputError
-from scanner.store.database import Store
 from scanner.store.schema.people import reports
 
 
@@ -22,12 +21,6 @@ def doubt_report(db: Connection, slide_id: int, reason: str) -> None:
 def lift_doubt(db: Connection, slide_id: int, reason: str) -> None:
     rest = func.nullif(func.trim(func.replace(reports.c.needs_amendment, reason, "")), "")
     db.execute(update(reports).where(_standing(slide_id)).values(needs_amendment=rest))
-
-
-def run_is_signed(store: Store, run_id: int) -> bool:
-    """A signed run must stay as it is: further work on its scan goes into a new run."""
-    with store.read() as db:
-        return db.scalar(select(reports.c.id).where(reports.c.run_id == run_id)) is not None
 
 
 def _standing(slide_id: int) -> ColumnElement[bool]:

@@ -6,17 +6,17 @@ from sqlalchemy import select
 
 from scanner.errors import NotFoundError
 from scanner.geometry import Transform
+from scanner.imaging.codec import decode
 from scanner.imaging.mosaic import Mosaic, PlacedTile
-from scanner.imaging.previews import THUMBNAIL_REDUCTION
+from scanner.imaging.previews import THUMBNAIL_REDUCTION, thumbnail
 from scanner.readers.imported import ImportedImage
 from scanner.store.database import Store
 from scanner.store.imports import imported_images
 from scanner.store.scans import planned_sites
 from scanner.store.schema.results import screenings
 from scanner.store.schema.upkeep import remnants
-from scanner.store.thumbnails import read_thumbnail
-from scanner.store.tiles import Tile, current_tiles, read_tile
-from scanner.store.upkeep import every_take
+from scanner.store.thumbnails import save_thumbnail, saved_thumbnail
+from scanner.store.tiles import Tile, current_tiles, every_take, read_tile
 from scanner.tiles import Site
 
 
@@ -25,6 +25,17 @@ def read_picture(store: Store, tile: Tile) -> bytes:
     with store.read() as db:
         remnant = db.scalar(select(remnants.c.picture).where(remnants.c.tile_id == tile.id))
     return remnant or read_tile(store, tile)
+
+
+def read_thumbnail(store: Store, tile: Tile) -> bytes:
+    """A thumbnail never stands in for a tile that is lost or deleted."""
+    has_file = not tile.lost and (store.folder / tile.path).exists()
+    if has_file and (jpeg := saved_thumbnail(store, tile.path)):
+        return jpeg
+    jpeg = thumbnail(decode(read_picture(store, tile)))
+    if has_file:
+        save_thumbnail(store, tile.path, jpeg)
+    return jpeg
 
 
 def open_mosaic(store: Store, scan_id: int, run_id: int | None) -> Mosaic:

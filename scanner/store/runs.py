@@ -10,9 +10,9 @@ from scanner.profile.analysis import AnalysisSettings
 from scanner.screening.recipe import Recipe
 from scanner.screening.result import Screening
 from scanner.store.database import Store
-from scanner.store.doubts import run_is_signed
 from scanner.store.outlines import pack_outlines
 from scanner.store.schema.glass import sites, tiles
+from scanner.store.schema.people import reports
 from scanner.store.schema.results import (
     MILLIONTHS,
     cells,
@@ -72,6 +72,12 @@ def start_run(store: Store, scan_id: int, recipe: Recipe) -> int:
 def newest_run(store: Store, scan_id: int) -> int | None:
     with store.read() as db:
         return db.scalar(select(func.max(runs.c.id)).where(runs.c.scan_id == scan_id))
+
+
+def run_is_signed(store: Store, run_id: int) -> bool:
+    """A signed run must stay as it is: further work on its scan goes into a new run."""
+    with store.read() as db:
+        return db.scalar(select(reports.c.id).where(reports.c.run_id == run_id)) is not None
 
 
 def unsigned_run(store: Store, scan_id: int, recipe: Recipe) -> int:

@@ -1,16 +1,10 @@
 """Each tile at an eighth of its size. They are disposable: one that is absent is made again."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
 from scanner.files import replacing
 from scanner.store.database import Store
-
-if TYPE_CHECKING:
-    from scanner.store.tiles import Tile
 
 
 def folder(store: Store, scan_id: int) -> Path:
@@ -25,21 +19,12 @@ def save_thumbnail(store: Store, tile_path: str, jpeg: bytes) -> None:
             partial.write_bytes(jpeg)
 
 
-def read_thumbnail(store: Store, tile: Tile) -> bytes:
-    """A thumbnail never stands in for a tile that is lost or deleted."""
-    from scanner.imaging.codec import decode
-    from scanner.imaging.previews import thumbnail
-    from scanner.store.pictures import read_picture
-
-    has_file = not tile.lost and (store.folder / tile.path).exists()
+def saved_thumbnail(store: Store, tile_path: str) -> bytes | None:
     with suppress(OSError):
         # A power cut may have left it short, since it is not synced.
-        if has_file and (jpeg := _file(store, tile.path).read_bytes()).endswith(b"\xff\xd9"):
+        if (jpeg := _file(store, tile_path).read_bytes()).endswith(b"\xff\xd9"):
             return jpeg
-    jpeg = thumbnail(decode(read_picture(store, tile)))
-    if has_file:
-        save_thumbnail(store, tile.path, jpeg)
-    return jpeg
+    return None
 
 
 def _file(store: Store, tile_path: str) -> Path:

@@ -113,12 +113,16 @@ def current_tiles(store: Store, scan_id: int) -> list[Tile]:
         return [Tile.from_row(row) for row in db.execute(query)]
 
 
+def every_take(store: Store, scan_id: int) -> list[Tile]:
+    query = select_tiles().where(sites.c.scan_id == scan_id)
+    with store.read() as db:
+        return [Tile.from_row(row) for row in db.execute(query)]
+
+
 def verify_tiles(store: Store, scan_id: int) -> list[Tile]:
     """Check a scan's files against their checksums, record the outcome, and return the lost."""
-    with store.read() as db:
-        rows = db.execute(select_tiles().where(sites.c.scan_id == scan_id)).all()
     lost = []
-    for tile in map(Tile.from_row, rows):
+    for tile in every_take(store, scan_id):
         intact = _is_intact(store, tile)
         if intact == tile.lost:
             mark_lost(store, tile.id, not intact)

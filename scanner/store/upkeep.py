@@ -17,16 +17,9 @@ from scanner.store.schema.glass import scans, sites, slides, tiles
 from scanner.store.schema.people import places
 from scanner.store.schema.results import cells, marks, runs, summaries
 from scanner.store.schema.upkeep import remnants
-from scanner.store.tiles import Tile, scan_folder, select_tiles
+from scanner.store.tiles import scan_folder
 
 FLAGGED_CELLS_KEPT = 100
-
-
-def every_take(store: Store, scan_id: int) -> list[Tile]:
-    with store.read() as db:
-        return list(
-            map(Tile.from_row, db.execute(select_tiles().where(sites.c.scan_id == scan_id)))
-        )
 
 
 def scans_with_tiles(store: Store, barcodes: Collection[str] = ()) -> dict[int, str]:

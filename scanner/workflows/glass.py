@@ -14,8 +14,8 @@ from scanner.geometry import Transform
 from scanner.imaging.codec import decode, decode_to_size
 from scanner.imaging.previews import THUMBNAIL_REDUCTION
 from scanner.store.database import Store
+from scanner.store.pictures import read_thumbnail
 from scanner.store.scans import Scan, last_scanned
-from scanner.store.thumbnails import read_thumbnail
 from scanner.store.tiles import Tile, current_tiles, read_tile
 
 

@@ -14,7 +14,6 @@ from scanner.profile.analysis import AnalysisSettings
 from scanner.screening.recipe import Recipe
 from scanner.store import runs
 from scanner.store.database import Store
-from scanner.store.doubts import run_is_signed
 from scanner.store.history import PastRun, runs_of
 from scanner.store.reports import Signed, standing_reports
 from scanner.store.scans import get_scan
@@ -140,7 +139,7 @@ class _Job:
         if past and (newest := past[0]).follows(recipe) and not (newest.status and self._again):
             if newest.status not in (None, Status.INCOMPLETE):
                 return newest.id, True
-            if not run_is_signed(self._store, newest.id):
+            if not runs.run_is_signed(self._store, newest.id):
                 runs.reopen_run(self._store, newest.id)
                 return newest.id, False
         return runs.start_run(self._store, scan_id, recipe), False

@@ -11,7 +11,7 @@ from scanner.jobs import Progress, counting, no_progress, stopping
 from scanner.store import upkeep
 from scanner.store.backups import copy_tile
 from scanner.store.database import Store
-from scanner.store.tiles import LostTileError, Tile, mark_lost, read_tile, verify_tiles
+from scanner.store.tiles import LostTileError, Tile, every_take, mark_lost, read_tile, verify_tiles
 
 KEPT_SIDE_UM = 128.0
 """The square that is kept around a cell when its tile is deleted."""
@@ -57,7 +57,7 @@ def check_store(
     scans = upkeep.scans_with_tiles(store, barcodes)
     checked, faults = 0, []
     for scan_id, barcode in counting(progress, "Checking", scans.items()):
-        checked += len(upkeep.every_take(store, scan_id))
+        checked += len(every_take(store, scan_id))
         faults += [
             _fault(store, barcode, tile, repair_from) for tile in verify_tiles(store, scan_id)
         ]
@@ -85,7 +85,7 @@ def delete_tiles(store: Store, barcode: str, person: str, reason: str) -> None:
     kept = {}
     for scan_id in scan_ids:
         points_px = upkeep.points_worth_keeping(store, scan_id)
-        for tile in upkeep.every_take(store, scan_id):
+        for tile in every_take(store, scan_id):
             if tile.id in points_px and (remnant := _remnant(store, tile, points_px[tile.id])):
                 kept[tile.id] = remnant
     upkeep.remove_tiles(store, barcode, scan_ids, kept, person, reason)

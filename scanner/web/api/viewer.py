@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Response
 
 from scanner.errors import InputError
 from scanner.store.overlay import Box, Outline, outlines_in
-from scanner.store.thumbnails import read_thumbnail
+from scanner.store.pictures import read_thumbnail
 from scanner.store.tiles import get_tile
 from scanner.web.context import LAB_STAFF, PATHOLOGISTS, Here, Id, Micrometres, PathId, Pixels
 from scanner.web.views import TILE_PX

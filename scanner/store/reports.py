@@ -11,7 +11,7 @@ from scanner.store.barcodes import slide_id_of
 from scanner.store.database import Store
 from scanner.store.schema.glass import slides
 from scanner.store.schema.people import holds, report_pictures, reports
-from scanner.store.schema.results import runs
+from scanner.store.schema.results import runs, summaries
 from scanner.store.terms import Category
 
 
@@ -22,6 +22,8 @@ class Signed:
     version: int
     run: int | None
     scan: int | None
+    tiles_done: int | None
+    """Of the signed run, if it was summed up."""
     person: str
     adequacy: str
     category: str | None
@@ -106,5 +108,8 @@ def read_hold(db: Connection, slide_id: int) -> Hold | None:
 def _select() -> Select[Any]:
     return select(
         *(slides.c.barcode, reports.c.id, reports.c.version, reports.c.run_id, runs.c.scan_id),
-        *(reports.c[field.name] for field in fields(Signed)[5:]),
-    ).select_from(reports.join(slides).outerjoin(runs, runs.c.id == reports.c.run_id))
+        summaries.c.tiles_done,
+        *(reports.c[field.name] for field in fields(Signed)[6:]),
+    ).select_from(
+        reports.join(slides).outerjoin(runs, runs.c.id == reports.c.run_id).outerjoin(summaries)
+    )

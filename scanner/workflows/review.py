@@ -81,9 +81,15 @@ def stage_of(result: SlideResult | None, report: Signed | None, *, held: bool) -
     if held:
         return Stage.HELD
     if report:
-        is_newer = result is not None and result.scanned_at > report.signed_at
-        return Stage.RESCANNED if is_newer else Stage.SIGNED
+        return Stage.RESCANNED if result and _shows_more(result, report) else Stage.SIGNED
     return Stage.UNSIGNED if result else Stage.UNSCANNED
+
+
+def _shows_more(result: SlideResult, report: Signed) -> bool:
+    """Whether it has fields that the signer never saw: of a new scan, or of a resumed one."""
+    is_resumed = result.scan == report.scan and result.run != report.run
+    has_grown = is_resumed and result.tiles_done > (report.tiles_done or 0)
+    return has_grown or result.scanned_at > report.signed_at
 
 
 def _order(item: WorkItem, rank: int) -> tuple[int, float]:

@@ -1,12 +1,15 @@
 """Signing out, amending, refiling, and what the PDF says."""
 
 import io
+import shutil
 import unicodedata
 
 import pytest
 from pypdf import PdfReader
 
 from scanner.store.tiles import current_tiles
+from scanner.workflows.importing import analyze_images, resume_import
+from scanner.workflows.reanalysis import reanalyze
 
 
 def text_of(pdf):
@@ -141,3 +144,18 @@ def test_a_scan_joins_another_only_when_confirmed_and_a_simulated_one_no_patient
     assert "simulated" in edit_case(tess, "SIM", 400, patient_name="Ann")["cause"]
     tess.post("/scans/2/reassign", barcode="P2", reason="Swapped", rescan=True)
     assert len(tess.post("/slides/look-up", barcode="P2")["scans"]) == 2
+
+
+def test_tiles_added_after_signing_bring_the_slide_back_and_a_reanalysis_does_not(
+    store, pat, tmp_path
+):
+    good, other = (store.folder / tile.path for tile in current_tiles(store, 2)[:2])
+    (late := tmp_path / "late.jpg").write_bytes(b"cut off")
+    analyze_images(store, [good, late], "P3", 0.55)
+    edit_case(pat, "P3", patient_id="008", patient_name="Ada Okoye")
+    pat.sign(4, "NILM", ["glass"])
+    reanalyze(store, ["P3"])
+    assert pat.get("/slides/4")["stage"] == "signed"
+    shutil.copy(other, late)
+    resume_import(store, [good, late], "P3", 0.55)
+    assert pat.get("/slides/4")["stage"] == "rescanned"

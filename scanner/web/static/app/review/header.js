@@ -117,7 +117,7 @@ function banners(me, slide, next) {
       banner("warning", STAGES.held, h("span", typed(held.person), " asks: ", typed(held.reason))),
     stage === "amend" && banner("danger", STAGES.amend, reports[0].needs_amendment),
     stage === "rescanned" &&
-      banner("warning", STAGES.rescanned, "The report is of an earlier scan."),
+      banner("warning", STAGES.rescanned, "It was signed before these tiles were taken."),
     reports.length > 0 &&
       banner(
         "good",

@@ -39,7 +39,12 @@ _STATUS_OF = {NotFoundError: 404, ConflictError: 409, InputError: 400, LimitErro
 def create_app(store: Store, address: Address, profile: Profile | None = None) -> FastAPI:
     """Without a profile there is no instrument, and everything else works."""
     here = Workstation(
-        store, Sessions(store), Links(address.url), Guesses(), Views(store), Desk(profile)
+        store,
+        Sessions(store),
+        Links(address.url),
+        Guesses(),
+        Views(store),
+        Desk(profile, store.folder),
     )
 
     @asynccontextmanager

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 from drivers.errors import DeviceError, LimitError
@@ -61,8 +62,9 @@ class Job:
 class Desk:
     """Everything that touches a device runs on one thread, as some drivers require."""
 
-    def __init__(self, profile: Profile | None) -> None:
+    def __init__(self, profile: Profile | None, store_folder: Path) -> None:
         self.profile_or_none = profile
+        self._store_folder = store_folder
         self.job: Job | None = None
         """The one under way, or else the last."""
         self._worker = ThreadPoolExecutor(1, "instrument")
@@ -116,7 +118,8 @@ class Desk:
     def _run(self, profile: Profile, work: Callable[[Instrument], Outcome]) -> Outcome:
         try:
             if self._instrument is None:
-                self._instrument = self._held.enter_context(reserve_instrument(profile))
+                reserved = reserve_instrument(profile, store_folder=self._store_folder)
+                self._instrument = self._held.enter_context(reserved)
             return work(self._instrument)
         except (PapscanError, LimitError):
             raise

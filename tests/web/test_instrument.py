@@ -2,9 +2,11 @@
 
 import pytest
 
+from drivers.errors import DeviceError
 from scanner.web.address import Address
 from scanner.web.app import create_app
 from scanner.web.desk import Job
+from scanner.workflows.scanning import scan_slide
 
 
 def finished(app, tess):
@@ -57,3 +59,9 @@ def test_a_failed_job_says_why(app, tess):
 def test_without_a_profile_there_is_no_instrument(store, person):
     tess = person(create_app(store, Address()), "tess")
     assert "--profile" in tess.post("/instrument/scan", 400, barcode="B")["remedy"]
+
+
+def test_a_command_cannot_take_the_store_s_simulator_from_the_workstation(tess, store, profile):
+    tess.post("/instrument/frame")
+    with pytest.raises(DeviceError, match="in use"):
+        scan_slide(store, profile, "B1")

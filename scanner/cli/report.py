@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from scanner.cli.common import SlideArgument, StoreOption, say
+from scanner.cli.common import ReplaceOption, SlideArgument, StoreOption, say
 
 app = typer.Typer()
 
@@ -15,13 +15,13 @@ app = typer.Typer()
 def report(
     slide: SlideArgument,
     to: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="By default, SLIDE.pdf in this folder.")
+        Path | None, typer.Option(metavar="FILE", help="The PDF; else SLIDE.pdf in this folder.")
     ] = None,
     version: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="A signed version; by default the newest."),
+        typer.Option(min=1, metavar="N", help="A signed version; else the newest."),
     ] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Replace an existing file.")] = False,
+    replace: ReplaceOption = False,
     store: StoreOption = None,
 ) -> None:
     """Write a slide's report as a PDF. Before sign-out it has the machine's findings alone."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scanner.cli.common import ProfileOption, SetOption, StoreOption, say
+from scanner.errors import InputError
 from scanner.web.address import DEFAULT_PORT, Address
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ app = typer.Typer()
 @app.command()
 def serve(
     port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")
+        int, typer.Option(min=0, max=65_535, metavar="N", help="0 takes any free port.")
     ] = DEFAULT_PORT,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Any but loopback needs TLS or a proxy.")
@@ -29,10 +30,10 @@ def serve(
     public_url: Annotated[
         str | None, typer.Option(metavar="URL", help="The https address that people type.")
     ] = None,
-    certificate: Annotated[
+    tls_cert: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Serve TLS with this PEM certificate.")
     ] = None,
-    key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
+    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
     proxy: Annotated[
         str | None, typer.Option(metavar="IP", help="The proxy that provides TLS.")
     ] = None,
@@ -49,10 +50,10 @@ def serve(
     from scanner.store.database import Store
     from scanner.web.serving import open_server
 
-    address = Address(host, port, public_url, certificate, key, proxy)
+    address = Address(host, port, public_url, tls_cert, tls_key, proxy)
     chosen = profile or remembered("profile")
     if overrides and not chosen:
-        raise typer.BadParameter("--set changes a profile, and none is chosen; add --profile.")
+        raise InputError("--set changes a profile, and none is chosen.", "Add --profile.")
     instrument = load_profile(chosen, overrides or ()) if chosen else None
     with Store(store) as opened, open_server(opened, address, instrument) as server:
         say(f"The workstation is at {server.url}, with the store in {opened.folder}.")

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from scipy.cluster.hierarchy import DisjointSet
 from sqlalchemy import Connection, select
 
 from scanner.store.cases import CASE_COLUMNS, Case
@@ -53,20 +54,12 @@ def training_labels(store: Store) -> list[Label]:
 
 def first_slide_of_each_patient(db: Connection) -> dict[int, int]:
     """Slides join through any shared identifier: in a split, too large a group is harmless."""
-    parent: dict[int, int] = {}
+    patients = DisjointSet()
     first_with: dict[object, int] = {}
-
-    def root(slide: int) -> int:
-        while parent.setdefault(slide, slide) != slide:
-            slide = parent[slide]
-        return slide
-
     for slide, *values in db.execute(select(cases.c.slide_id, *CASE_COLUMNS)):
+        patients.add(slide)
         case = Case(*values)
         for kind in ("patient_id", "name_and_birth", "accession"):
             if key := getattr(case, kind):
-                older, newer = sorted(
-                    (root(first_with.setdefault((kind, key), slide)), root(slide))
-                )
-                parent[newer] = older
-    return {slide: root(slide) for slide in parent}
+                patients.merge(first_with.setdefault((kind, key), slide), slide)
+    return {slide: min(slides) for slides in patients.subsets() for slide in slides}

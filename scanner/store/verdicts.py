@@ -34,9 +34,8 @@ class Given:
 
 def place_of_cell(store: Store, cell_id: int) -> int:
     """The place that stands for a cell, made on first use."""
-    known = select(place_cells.c.place_id).where(place_cells.c.cell_id == cell_id)
     with store.write() as db:
-        return db.scalar(known) or _add_place_of_cell(db, cell_id)
+        return _place_of_cell(db, cell_id)
 
 
 def place_at(store: Store, run_id: int, x_um: float, y_um: float) -> int:
@@ -45,8 +44,7 @@ def place_at(store: Store, run_id: int, x_um: float, y_um: float) -> int:
         scan_id = db.execute(select(runs.c.scan_id).where(runs.c.id == run_id)).scalar_one()
         layout = Layout(db, scan_id, run_id)
         if cell_id := cell_at(db, layout, run_id, x_um, y_um):
-            known = select(place_cells.c.place_id).where(place_cells.c.cell_id == cell_id)
-            return db.scalar(known) or _add_place_of_cell(db, cell_id)
+            return _place_of_cell(db, cell_id)
         for place_id, point in places_of(db, scan_id).items():
             if math.dist(layout.on_slide_um(point), (x_um, y_um)) <= SAME_NUCLEUS_UM:
                 return place_id
@@ -123,7 +121,9 @@ def _check_against_report(db: Connection, slide_id: int) -> None:
     mark(db, slide_id, "A cell was called abnormal after it was signed.")
 
 
-def _add_place_of_cell(db: Connection, cell_id: int) -> int:
+def _place_of_cell(db: Connection, cell_id: int) -> int:
+    if known := db.scalar(select(place_cells.c.place_id).where(place_cells.c.cell_id == cell_id)):
+        return known
     columns = (cells.c.run_id, cells.c.tile_id, cells.c.x_px, cells.c.y_px)
     cell = db.execute(select(*columns).where(cells.c.id == cell_id)).first()
     if cell is None:

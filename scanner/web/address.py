@@ -24,14 +24,14 @@ class Address:
 
     def __post_init__(self) -> None:
         if self.key and not self.certificate:
-            raise InputError("--key needs --certificate.", "Give both.")
+            raise InputError("--tls-key needs --tls-cert.", "Give both.")
         if self.proxy and not is_ip_address(self.proxy):
             raise InputError(f"'{self.proxy}' is no IP address.", "Give the proxy's to --proxy.")
         protected = self.certificate or self.proxy
         if not protected and (self.public_url or not is_loopback(self.host)):
             raise InputError(
                 "Serving a network without TLS would expose passwords and patient data.",
-                "Give --certificate and --key, or --proxy if a proxy provides TLS.",
+                "Give --tls-cert and --tls-key, or --proxy if a proxy provides TLS.",
             )
         needs_name = self.proxy or not is_loopback(self.host)
         if (needs_name or self.public_url) and not _is_https_origin(self.public_url or ""):

@@ -2,13 +2,13 @@
 
 import math
 import threading
-from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
+from cachetools import LRUCache
 
 from scanner.imaging.mosaic import Mosaic
 from scanner.imaging.previews import for_screen
@@ -61,7 +61,7 @@ def _coarse_levels(mosaic: Mosaic) -> dict[int, Pixels]:
 class Views:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._open: OrderedDict[tuple[int, int | None], View] = OrderedDict()
+        self._open: LRUCache[tuple[int, int | None], View] = LRUCache(_SLIDES_KEPT_OPEN)
         self._lock = threading.Lock()
 
     def get(self, scan_id: int, run_id: int | None, *, refresh: bool = False) -> View:
@@ -73,9 +73,6 @@ class Views:
                 version = picture_version(self._store, *key)
                 if known is None or known.version != version:
                     self._open[key] = self._load(version, *key)
-            self._open.move_to_end(key)
-            if len(self._open) > _SLIDES_KEPT_OPEN:
-                self._open.popitem(last=False)
             return self._open[key]
 
     def _load(self, version: Hashable, scan_id: int, run_id: int | None) -> View:

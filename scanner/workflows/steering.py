@@ -84,4 +84,4 @@ def _picture_to_stage(instrument: Instrument, profile: Profile) -> Transform:
         axes = current_calibration(instrument, profile).axes
     except ScanError:
         return Transform()
-    return axes._replace(x0=0.0, y0=0.0).then(Transform.similarity(1 / axes.scale))
+    return axes.orientation

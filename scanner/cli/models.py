@@ -80,7 +80,7 @@ def train(
     try:
         from scanner.training.fitting import train_lab, train_public
     except ModuleNotFoundError as missing:
-        remedy = "Install it with: pip install 'papscan[train]'"
+        remedy = 'Install it with: pip install "papscan[train]"'
         raise InputError(f"Training needs {missing.name}.", remedy) from missing
 
     with _new_folder(out), progress_bars() as progress:

@@ -19,7 +19,7 @@ from scanner.training.examples import Examples, field_examples, join, simulated_
 from scanner.training.screened import for_each_field, strangers_to
 from scanner.vocabulary import Stain
 
-FALSE_FIELD_SHARE = 0.01
+FALSE_FIELD_SHARE = 0.02
 """The flag threshold lets at most this share of held-out normal thin-prep fields have a flag."""
 
 

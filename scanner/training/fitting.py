@@ -40,6 +40,7 @@ _LIMITS = (
     "No real whole slide has been tested, only single fields.",
     "Leukocyte and junk examples are simulated or model-labelled, so those kinds, and the "
     "estimate of inflammation, are untested on real slides.",
+    "Parabasal cells, as on atrophic slides, draw false flags.",
     "The Feulgen cascade learned from simulated cells alone.",
 )
 
@@ -83,7 +84,8 @@ def complete_public(
         "Cervix93 figures come from all three together, as screening uses them.",
         f"The flag threshold gives a flag in at most {FALSE_FIELD_SHARE:.0%} of the held-out "
         "normal LBC fields, of 0.046 mm2 each. So a whole normal slide will have false flags.",
-        "It never learned from the abnormal LBC slides or from Cervix93.",
+        "It never learned from the abnormal LBC slides or from Cervix93. Its design was chosen on "
+        "fold 2 and on Cervix93's training split, so the CRIC and LBC figures are a little kind.",
     )
     data = tuple(f"{name}: {credit}" for name, credit in public_sets.CREDITS.items())
     return _with_card(

@@ -138,7 +138,9 @@ def _rows_by_image(rows: list[Row], folder: Path) -> dict[Path, list[Row]]:
         ending = PureWindowsPath(name.casefold()).parts
         files = files_ending[tuple("/" if part == "\\" else part for part in ending)]
         if not files:
-            raise row.error(f"there is no image {name} in or under {folder}.", "Check the name.")
+            raise row.error(
+                f"there is no image {name} in or under {folder.resolve()}.", "Check the name."
+            )
         if len(files) > 1:
             raise row.error(f"{len(files)} images are named {name}.", "Give its folder too.")
         rows_of[files[0]].append(row)

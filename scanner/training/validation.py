@@ -40,7 +40,8 @@ class _Case(NamedTuple):
 
 def lists_points(table: Path) -> bool:
     """Whether a table is one of points on images, and so not one of diagnoses."""
-    rows = read_table(table, {name: POINT_COLUMNS[name] for name in ("image", "x", "y")}, ())
+    telling = {name: POINT_COLUMNS[name] for name in ("x", "y", "slide")} | {"diagnosis": ()}
+    rows = read_table(table, telling, required=())
     return any(row["x"] or row["y"] for row in rows)
 
 

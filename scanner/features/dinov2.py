@@ -43,7 +43,7 @@ def embed(rgb: NDArray[np.uint8]) -> Patches:
 def cover(mask: NDArray[np.bool_]) -> NDArray[np.float32]:
     """The share of each patch that lies in a mask."""
     shares = cv2.resize(mask.astype(np.float32), (PATCHES, PATCHES), interpolation=cv2.INTER_AREA)
-    return np.asarray(shares).ravel()
+    return np.asarray(shares, np.float32).ravel()
 
 
 @cache

@@ -87,7 +87,7 @@ def _masks(nucleus: Mask, cell: Mask) -> CellMasks:
 def _central_object(mask: Mask) -> Mask:
     """Fill holes, open and close; then keep the object whose centroid is nearest the middle."""
     margin = _RADIUS_PX + 1
-    solid = np.pad(mask, margin).view(np.uint8)
+    solid: NDArray = np.pad(mask, margin).view(np.uint8)
     outlines = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     cv2.drawContours(solid, outlines, -1, 1, cv2.FILLED)
     for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):

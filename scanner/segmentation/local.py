@@ -29,7 +29,7 @@ def against_surroundings(pixels: NDArray[np.uint8], um_per_px: float) -> NDArray
 def label_nuclei(dark: NDArray[np.bool_], image: Prepared) -> NDArray[np.int32]:
     """Open and close the mask, and label it. Noise on bare glass clusters too, so drop that."""
     stained = against_surroundings(image.grey, image.um_per_px) < _PALEST_NUCLEUS
-    mask = (dark & stained).view(np.uint8)
+    mask: NDArray = (dark & stained).view(np.uint8)
     element = disc(max(1, round(_SMOOTHING_UM / image.um_per_px)))
     for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
         mask = cv2.morphologyEx(mask, operation, element)

@@ -23,7 +23,7 @@ def find_nucleus(rgb: NDArray[np.uint8], chances: NDArray[np.floating] | None = 
 
     Given each pixel's chance of being nucleus, regions that agree with those are preferred.
     """
-    grey = np.asarray(cv2.medianBlur(cv2.addWeighted(rgb[..., 0], 0.3, rgb[..., 1], 0.7, 0), 7))
+    grey: NDArray = cv2.medianBlur(cv2.addWeighted(rgb[..., 0], 0.3, rgb[..., 1], 0.7, 0), 7)
     density = cv2.GaussianBlur(np.log(grey + 20.0), (0, 0), 1.5)
     edges = np.hypot(cv2.Sobel(density, -1, 1, 0), cv2.Sobel(density, -1, 0, 1))
     edges[[0, -1]] = edges[:, [0, -1]] = 0

@@ -17,8 +17,8 @@ _UNSURE = (0.3, 0.7)
 
 def nucleus_chances(patches: Patches, shape: tuple[int, ...]) -> NDArray[np.floating]:
     weights, intercept = _weights()
-    response = (patches.late @ weights + intercept).reshape(PATCHES, PATCHES)
-    response = cv2.resize(response, shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    coarse = (patches.late @ weights + intercept).reshape(PATCHES, PATCHES)
+    response: NDArray = cv2.resize(coarse, shape[1::-1], interpolation=cv2.INTER_CUBIC)
     return np.interp(response / max(response.max(), 1e-6), _UNSURE, (0, 1))
 
 

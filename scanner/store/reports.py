@@ -105,7 +105,7 @@ def read_hold(db: Connection, slide_id: int) -> Hold | None:
     return Hold(*row) if row else None
 
 
-def _select() -> Select[Any]:
+def _select() -> Select:
     return select(
         *(slides.c.barcode, reports.c.id, reports.c.version, reports.c.run_id, runs.c.scan_id),
         summaries.c.tiles_done,

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from itertools import chain, repeat
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, insert, literal, select
+from sqlalchemy import Connection, Integer, bindparam, delete, exists, func, insert, literal, select
 
 from scanner.classifiers.model import Model
 from scanner.profile.analysis import AnalysisSettings
@@ -32,7 +32,7 @@ _CELL_COLUMNS = (
 _ROWS_A_STATEMENT = 32
 
 # Built once, since building a statement costs more than running one of these.
-_RUN, _TILE = bindparam("run"), bindparam("tile")
+_RUN, _TILE = bindparam("run", type_=Integer), bindparam("tile", type_=Integer)
 _WAITING = (
     select_tiles()
     .join(runs, runs.c.scan_id == sites.c.scan_id)

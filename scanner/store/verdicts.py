@@ -82,7 +82,7 @@ def verdict_history(store: Store, place_id: int) -> list[Given]:
         return [Given(*row) for row in rows]
 
 
-def select_given() -> Select[Any]:
+def select_given() -> Select:
     """Rows for `Given`, oldest first."""
     columns = (verdicts.c[name] for name in ("verdict", "grade", "person", "given_at"))
     return select(verdicts.c.place_id, *columns).order_by(verdicts.c.id)

@@ -101,11 +101,9 @@ def cell_picture(store: Store, tile_id: int, x_px: float, y_px: float) -> bytes:
 def _with_verdicts(store: Store, run_id: int, cells: list[Cell]) -> list[Shown]:
     scan_id = scan_of(store, run_id)
     said = {one.cell: (one.place, one.by) for one in judged_places(store, scan_id, run_id)}
-    return [
-        Shown(
-            *(scan_id, run_id, cell.tile, cell.tile_x_px, cell.tile_y_px, cell.x_um, cell.y_um),
-            *said.get(cell.cell, (None, [])),
-            cell,
-        )
-        for cell in cells
-    ]
+    shown = []
+    for cell in cells:
+        place, verdicts = said.get(cell.cell, (None, []))
+        point = (cell.tile, cell.tile_x_px, cell.tile_y_px, cell.x_um, cell.y_um)
+        shown.append(Shown(scan_id, run_id, *point, place, verdicts, cell))
+    return shown

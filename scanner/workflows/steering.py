@@ -65,8 +65,9 @@ def jog(
         raise ScanError("The stage has no focus motor.", "Focus by hand.")
     at = stage.position()
     dx_um, dy_um = _picture_to_stage(instrument, profile)(right_um, down_um)
-    xy_um = (at.x_um + dx_um, at.y_um + dy_um) if right_um or down_um else (None, None)
-    return stage.move_to(*xy_um, at.z_um + focus_um if focus_um and at.z_um is not None else None)
+    x_um, y_um = (at.x_um + dx_um, at.y_um + dy_um) if right_um or down_um else (None, None)
+    z_um = at.z_um + focus_um if focus_um and at.z_um is not None else None
+    return stage.move_to(x_um, y_um, z_um)
 
 
 def go_to_spot(instrument: Instrument, profile: Profile) -> Position:

@@ -30,7 +30,7 @@ _HOW_TO_FINISH = (
 def analyze(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH...", help="Images, whole-slide files, or folders of them."),
+        typer.Argument(metavar="PATH", help="Images, whole-slide files, or folders of them."),
     ],
     slide: Annotated[
         str, typer.Option("--slide", metavar="SLIDE", help="The barcode to file them under.")

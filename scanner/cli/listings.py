@@ -47,7 +47,7 @@ def slides(store: StoreOption = None, form: FormatOption = Format.TABLE) -> None
 @app.command()
 def cells(
     slide: Annotated[
-        str | None, typer.Argument(metavar="[SLIDE]", help="A barcode; else every slide.")
+        str | None, typer.Argument(metavar="SLIDE", help="A barcode; else every slide.")
     ] = None,
     flagged: Annotated[bool, typer.Option("--flagged", help="Only flagged cells.")] = False,
     kind: Annotated[Kind | None, typer.Option(help="Only this kind.")] = None,

@@ -30,7 +30,11 @@ class Study(StrEnum):
 def study(
     name: Annotated[
         Study,
-        typer.Argument(case_sensitive=False, help="A paper's first author, or one of our own two."),
+        typer.Argument(
+            metavar="NAME",
+            case_sensitive=False,
+            help="A paper's first author, or one of our own two.",
+        ),
     ],
     data: Annotated[Path, typer.Option(metavar="DIR", help="Holds herlev.zip, or cric/.")],
     out: Annotated[
@@ -62,7 +66,7 @@ def study(
 @app.command()
 def classify(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Pictures of one cell each, or folders.")
+        list[Path], typer.Argument(metavar="PATH", help="Pictures of one cell each, or folders.")
     ],
     model: Annotated[Path, typer.Option(metavar="DIR", help="From `papscan train --method`.")],
     um_per_px: Annotated[

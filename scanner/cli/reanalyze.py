@@ -35,7 +35,7 @@ def _pem(purpose: str) -> Any:
 def reanalyze(
     slides: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SLIDE]...", help="Barcodes; else all new to this model."),
+        typer.Argument(metavar="SLIDE", help="Barcodes; else all new to this model."),
     ] = None,
     again: Annotated[
         bool, typer.Option("--again", help="Also those that this model has screened.")

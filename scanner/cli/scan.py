@@ -43,7 +43,7 @@ _INTERRUPTED = 130
 @app.command()
 def scan(
     slide: Annotated[
-        str | None, typer.Argument(metavar="[SLIDE]", help="The slide's barcode.")
+        str | None, typer.Argument(metavar="SLIDE", help="The slide's barcode.")
     ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Take only the tiles that are missing or bad.")

@@ -56,7 +56,7 @@ def restore(
 def check(
     slides: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SLIDE]...", help="Barcodes; else the whole store."),
+        typer.Argument(metavar="SLIDE", help="Barcodes; else the whole store."),
     ] = None,
     repair_from: Annotated[
         Path | None, typer.Option(metavar="BACKUP", help="Take sound copies from this backup.")

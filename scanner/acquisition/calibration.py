@@ -96,16 +96,14 @@ class Calibration:
         }
 
 
-def save_calibration(instrument: Instrument, profile: Profile, calibration: Calibration) -> Path:
+def save_calibration(instrument: Instrument, profile: Profile, calibration: Calibration) -> None:
     """Add it beside the earlier ones, which stored scans may have used."""
     data = io.BytesIO()
     record = json.dumps(calibration.record())
     np.savez(data, record=record, dark=calibration.dark, flat=calibration.flat)
     folder = _folder(instrument, profile)
     number = max((int(path.stem) for path in _files(folder)), default=0) + 1
-    path = folder / f"{number:04d}.npz"
-    write_home_file(path, data.getvalue())
-    return path
+    write_home_file(folder / f"{number:04d}.npz", data.getvalue())
 
 
 def current_calibration(instrument: Instrument, profile: Profile) -> Calibration:

@@ -120,7 +120,7 @@ def _save_dna(db: Connection, findings: Findings, summary: SlideSummary) -> None
     """On a Feulgen slide a cell's score follows from the whole slide's reference cells."""
     if summary.dna is None or not len(findings.cells):
         return
-    columns = (summary.dna.index, summary.dna.score, findings.cells["id"])
+    columns = (summary.dna.dna_index, summary.dna.score, findings.cells["id"])
     db.exec_driver_sql(
         f"UPDATE {cells.name} SET dna_index = ?, score = ? WHERE id = ?",
         list(zip(*(column.tolist() for column in columns), strict=True)),

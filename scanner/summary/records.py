@@ -79,7 +79,7 @@ class Findings:
 
 
 class DnaScores(NamedTuple):
-    index: NDArray[np.float64]
+    dna_index: NDArray[np.float64]
     """NaN where it is withheld."""
     score: NDArray[np.float64]
 

@@ -40,7 +40,7 @@ def summarize(findings: Findings, recipe: Recipe) -> SlideSummary:
         cells=len(cells),
         epithelial=epithelial,
         priority=ranked.priority,
-        notes=concerns.get(status, []) + ranked.notes,
+        notes=_status_notes(concerns, status) + ranked.notes,
         details=_reference(cells[is_epithelial & ~ranked.is_flagged]) | ranked.details,
         shifts_um=shifts_um,
         is_duplicate=is_duplicate,
@@ -65,7 +65,7 @@ def _rank(
     edge_um = np.concatenate([np.empty(0), *depths_um])[distinct]
     ranked, measured = triage_by_dna(cells, positions_um, edge_um, tiles, recipe)
     every = DnaScores(np.full(len(findings.cells), np.nan), np.zeros(len(findings.cells)))
-    every.index[distinct], every.score[distinct] = measured
+    every.dna_index[distinct], every.score[distinct] = measured
     return ranked, every
 
 
@@ -106,6 +106,12 @@ def _overlapping_pairs(tiles: list[ScreenedTile]) -> NDArray[np.intp]:
 
 def _corners_um(tile: ScreenedTile) -> list[tuple[float, float]]:
     return [tile.placement(x, y) for x in (0.0, tile.width_px) for y in (0.0, tile.height_px)]
+
+
+def _status_notes(concerns: dict[Status, list[str]], status: Status) -> list[str]:
+    """Missing tiles explain a low count, but must not hide that the scores are untrustworthy."""
+    told = dict.fromkeys((status, Status.UNFAMILIAR))
+    return [note for concern in told for note in concerns.get(concern, [])]
 
 
 def _gap_notes(findings: Findings) -> list[str]:

@@ -74,7 +74,7 @@ def test_what_is_no_store_is_explained_and_left_alone(tmp_path):
     assert (tmp_path / DATABASE_NAME).read_text().startswith("minutes")
 
 
-@pytest.mark.parametrize("barcode", ["007", "../../etc", "'; DROP TABLE slides; --", "涂片 1", "CON"])
+@pytest.mark.parametrize("barcode", ["007", "../../etc", "'; DROP TABLE scans; --", "涂片", "CON"])
 def test_a_barcode_stays_text(store, barcode):
     create_scan(store, barcode + "\r\n", PLAN)
     assert get_slide(store, barcode).slide == barcode

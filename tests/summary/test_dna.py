@@ -54,7 +54,7 @@ def test_cells_above_5c_are_flagged_and_three_make_the_slide_suspicious():
     none, one, three, many = (summary.priority for summary in summaries)
     assert none < one < 0.5 == three < many < 1
     assert set(summaries[2].gallery[:3]) == {0, 1, 2}
-    assert summaries[2].dna.index[0] == pytest.approx(3.05, rel=0.005)
+    assert summaries[2].dna.dna_index[0] == pytest.approx(3.05, rel=0.005)
 
 
 def test_the_histogram_and_counts_follow_the_dna():
@@ -67,7 +67,7 @@ def test_the_histogram_and_counts_follow_the_dna():
 
 def test_a_stemline_that_outnumbers_the_diploid_cells_is_not_taken_for_them():
     summary = summary_of(nuclei(300, 3.2), nuclei(100))
-    assert np.median(summary.dna.index[:300]) == pytest.approx(1.6, rel=0.01)
+    assert np.median(summary.dna.dna_index[:300]) == pytest.approx(1.6, rel=0.01)
     assert summary.priority > 0.5
 
 
@@ -82,7 +82,7 @@ def test_an_aneuploid_nucleus_is_flagged_whatever_its_kind():
 def test_overlapping_or_cut_nuclei_are_shown_but_not_counted(oddity):
     summary = summary_of(nuclei(1, 6, **oddity), nuclei(100))
     assert (summary.flagged, summary.priority, summary.gallery[0]) == (0, 0, 0)
-    assert np.isnan(summary.dna.index[0])
+    assert np.isnan(summary.dna.dna_index[0])
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_an_unfit_slide_has_no_index_and_no_low_priority(cells, white_level, rea
     assert summary.status is Status.UNFAMILIAR
     assert reason in summary.notes[0]
     assert summary.priority >= 0.5
-    assert np.isnan(summary.dna.index).all()
+    assert np.isnan(summary.dna.dna_index).all()
 
 
 def test_too_few_reference_cells_hide_no_flag():
@@ -171,3 +171,12 @@ def test_unfit_images_are_recognised_from_their_pixels(tmp_path, stain, lamp, re
     assert (slide["status"], slide["flagged"]) == ("unfamiliar", 0)
     with pytest.raises(InputError, match=reason):
         papscan("dna", "F2", *store)
+
+
+def test_a_missing_tile_does_not_hide_why_the_index_is_withheld():
+    tile = ScreenedTile(1, Transform(), 1000, 1000, True, {"white_level": 255}, nuclei(100))
+    findings = Findings([tile], 2, [("tile 2", "not taken")])
+    summary = summarize(findings, Recipe.load(AnalysisSettings(stain="feulgen")))
+    assert summary.status is Status.INCOMPLETE
+    assert summary.notes[0] == "tile 2: not taken."
+    assert "saturated" in summary.notes[1]

@@ -7,8 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from PIL import Image
 
+from drivers.protocols import Position
 from scanner.cli import main
+from simulators.microscope import VirtualCamera
+from simulators.settings import SimulatorSettings
 
 ROOT = Path(__file__).parents[2]
 
@@ -82,3 +86,12 @@ def _chosen(options, text, default):
 def reader(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     return Reader(monkeypatch, capfd)
+
+
+@pytest.fixture
+def drawn_fields(reader):
+    """A folder named `fields`, with one picture of the virtual slide."""
+    settings = SimulatorSettings(sensor={"width_px": 512, "height_px": 512})
+    camera = VirtualCamera(settings, 1, "pap", lambda: Position(0, 0, 0))
+    Path("fields").mkdir()
+    Image.fromarray(camera.grab().pixels).save("fields/1.png")

@@ -1,18 +1,9 @@
 from pathlib import Path
 
-from PIL import Image
-
-from drivers.protocols import Position
 from scanner import api
-from simulators.microscope import VirtualCamera
-from simulators.settings import SimulatorSettings
 
 
-def test_the_examples_run(reader):
-    settings = SimulatorSettings(sensor={"width_px": 512, "height_px": 512})
-    Path("fields").mkdir()
-    camera = VirtualCamera(settings, 1, "pap", lambda: Position(0, 0, 0))
-    Image.fromarray(camera.grab().pixels).save("fields/1.png")
+def test_the_examples_run(reader, drawn_fields):
     names = {}
     exec("\n".join(reader.blocks("docs/python.md", "python")), names)
     assert names["cell"].kind == "epithelial"

@@ -2,7 +2,8 @@
 
 import logging
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 import numpy as np
@@ -88,6 +89,17 @@ def _conv(inputs: int, outputs: int, kernel: int, stride: int) -> nn.Module:
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """The gradients of easy examples are so tiny that they are slow."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_flushing_denormals()
 def optimise(
     nets: nn.Module, loss: Callable[[], Tensor], steps: int, tuning: bool, tick: Callable[[], None]
 ) -> None:
@@ -95,7 +107,6 @@ def optimise(
 
     Tuning takes smaller steps and keeps the normalisation, which few images would skew.
     """
-    torch.set_flush_denormal(True)  # the gradients of easy examples are so tiny that they are slow
     inner = [each for each in nets.parameters() if each.ndim == 4 and each.shape[1] > 3]
     rest = [each for each in nets.parameters() if all(each is not other for other in inner)]
     momenta = [torch.zeros_like(each) for each in inner]

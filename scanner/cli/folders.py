@@ -18,8 +18,8 @@ def writing_to(folder: Path, *, must_be_empty: bool = False) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"{error.filename or folder} cannot be written: {error.strerror}.",
-            "Name another folder with --out.",
+            f"{error.filename or folder} cannot be used: {error.strerror}.",
+            "Check it, or name another folder with --out.",
         ) from error
     finally:
         if is_new and folder.is_dir() and not any(folder.iterdir()):

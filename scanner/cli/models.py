@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from scanner.classifiers.cell_methods import CellMethod
-from scanner.cli.common import ProfileOption, SetOption, StoreOption, progress_bars, say
+from scanner.cli.common import (
+    ProfileOption,
+    ScaleOption,
+    SetOption,
+    StoreOption,
+    progress_bars,
+    say,
+)
+from scanner.cli.folders import writing_to
 from scanner.cli.output import Format, FormatOption, print_listing
-from scanner.errors import InputError
+from scanner.errors import InputError, needing_extra
 from scanner.vocabulary import Stain
 
 if TYPE_CHECKING:
@@ -24,10 +30,6 @@ app = typer.Typer()
 
 _WITH_LOOK = "analysis.second_look=true"
 
-ScaleOption = Annotated[
-    float | None,
-    typer.Option(metavar="N", help="The pixel size in micrometres; else the files' own."),
-]
 PartialOption = Annotated[
     bool, typer.Option("--partial", help="The images may hold abnormal cells that have no point.")
 ]
@@ -39,7 +41,7 @@ def train(
     data: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[DATA]",
+            metavar="DATA",
             help="A folder of images with a CSV of points, or that CSV; or the folder of public "
             "sets, to rebuild the shipped model. Else the store's verdicts.",
         ),
@@ -63,7 +65,7 @@ def train(
     overrides: SetOption = None,
     store: StoreOption = None,
 ) -> None:
-    """Fit a model to labelled cells, and measure it on slides that it did not learn from."""
+    """Fit a model to labelled cells. It is measured on slides that it did not learn from."""
     if method:
         from scanner.cli.published import train_cells
 
@@ -77,13 +79,10 @@ def train(
 
     start = _recipe(profile, [*(overrides or ()), _WITH_LOOK])
     fields = None if data and is_public(data) else _fields(data, um_per_px, partial, start, store)
-    try:
+    with needing_extra("train"):
         from scanner.training.fitting import train_lab, train_public
-    except ModuleNotFoundError as missing:
-        remedy = 'Install it with: pip install "papscan[train]"'
-        raise InputError(f"Training needs {missing.name}.", remedy) from missing
 
-    with _new_folder(out), progress_bars() as progress:
+    with writing_to(out, must_be_empty=True), progress_bars() as progress:
         if fields is None:
             assert data is not None
             model, evaluation = train_public(Corpus(data, progress), steps, progress)
@@ -100,7 +99,7 @@ def evaluate(
     data: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[DATA]",
+            metavar="DATA",
             help="A folder of images with a CSV of points, or that CSV; a CSV of barcodes and "
             "diagnoses; or the folder of public sets. Else the store's verdicts.",
         ),
@@ -118,7 +117,7 @@ def evaluate(
     overrides: SetOption = None,
     store: StoreOption = None,
 ) -> None:
-    """Measure a model on labelled cells, or the whole system on slides of known diagnosis."""
+    """Measure a model on labelled cells, or on diagnosed slides."""
     from scanner.store.database import Store
     from scanner.training.corpus import Corpus, is_public
     from scanner.training.evaluation import evaluate_fields
@@ -126,7 +125,7 @@ def evaluate(
     from scanner.training.validation import lists_points, validate_slides
 
     recipe = _recipe(profile, overrides or [], model)
-    with progress_bars() as progress:
+    with writing_to(out), progress_bars() as progress:
         if data and is_public(data):
             whole = _recipe(profile, [*(overrides or ()), _WITH_LOOK], model)
             evaluation = evaluate_public(Corpus(data, progress), whole, progress)
@@ -165,27 +164,11 @@ def _fields(
         return fields_in_store(opened)
 
 
-@contextmanager
-def _new_folder(folder: Path) -> Iterator[None]:
-    """Find out now, not after the training, that the model cannot be saved."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise InputError(f"{folder} is not empty.", "Name a new folder with --out.")
-    except OSError as error:
-        cause = f"{folder} cannot be made: {error.strerror}."
-        raise InputError(cause, "Name another folder with --out.") from error
-    try:
-        yield
-    finally:
-        if not any(folder.iterdir()):
-            folder.rmdir()
-
-
 def _report(evaluation: Evaluation, folder: Path, form: Format) -> None:
     from scanner.classifiers.card import Figure
 
     print_listing(Figure._fields, evaluation.figures, form)
-    evaluation.save(folder)
+    with writing_to(folder):
+        evaluation.save(folder)
     pictures = ", ".join(evaluation.pictures)
     say("\n".join([*evaluation.notes, f"Low and high are 95% limits. {folder} has {pictures}."]))

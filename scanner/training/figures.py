@@ -10,7 +10,6 @@ import numpy as np
 from scipy.stats import binomtest
 
 from scanner.classifiers.card import Figure
-from scanner.errors import InputError
 from scanner.exports.spreadsheet import write_csv
 from scanner.training.scoring import Scored
 
@@ -29,15 +28,11 @@ class Evaluation:
     notes: list[str] = field(default_factory=list)
 
     def save(self, folder: Path) -> None:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with (folder / "figures.csv").open("w", encoding="utf-8", newline="") as table:
-                write_csv(table, Figure._fields, self.figures)
-            for name, picture in self.pictures.items():
-                (folder / name).write_bytes(picture)
-        except OSError as error:
-            cause = f"{folder} cannot be written: {error.strerror}."
-            raise InputError(cause, "Name another folder with --out.") from error
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "figures.csv").open("w", encoding="utf-8", newline="") as table:
+            write_csv(table, Figure._fields, self.figures)
+        for name, picture in self.pictures.items():
+            (folder / name).write_bytes(picture)
 
 
 def over_groups(

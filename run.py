@@ -33,7 +33,9 @@ def main(words: list[str]) -> int:
         sys.exit("papscan needs Python 3.11 or newer.")
     if words[:1] == ["test"]:
         install(".[test]", ENVIRONMENT / "installed-test")
-        return subprocess.call([str(PYTHON), "-m", "pytest", "-n", "auto", *words[1:]], cwd=ROOT)
+        pytest = [str(PYTHON), "-m", "pytest", "-n", "auto", "--dist", "worksteal", *words[1:]]
+        one_thread_a_worker = os.environ | {"OMP_NUM_THREADS": "1"}
+        return subprocess.call(pytest, cwd=ROOT, env=one_thread_a_worker)
     install(".", ENVIRONMENT / "installed")
     papscan = subprocess.Popen([str(PYTHON), "-m", "scanner", *words])
     while True:

@@ -1,4 +1,4 @@
-"""A model's networks come in members, each fitted without one fold of the labelled groups.
+"""A model's networks come in members: one without each fold of the labels, and one with them all.
 
 Screening uses them together. Measuring uses, for each image, only those that never saw it.
 """
@@ -10,7 +10,8 @@ from pathlib import PurePath
 
 from scanner.classifiers.model import Model
 
-MEMBERS = (1, 2, 3)
+FOLDS = (1, 2, 3)
+MEMBERS = (*FOLDS, 4)
 GLANCE, LOOK, SEEN = "glance.onnx", "look.onnx", "seen.json"
 _DIGITS = 16
 

@@ -32,6 +32,8 @@ _DOUBTFUL_KIND = (0.35, 0.7)
 _WORTH_TURNING = 0.45
 _CUT_UM, _CUT_LOG_ODDS = 4.0, 1.5
 _VIEWS = 3
+# Chosen on Cervix93's training split. Member 1 was fitted without the richest group.
+_LOOK_ORDER = (3, 2, 4, 1)
 _EPITHELIAL_CHANCE = 0.6
 _SAME_NUCLEUS_UM = 5.0
 _FRAGMENT_SHARE = 0.01
@@ -63,9 +65,9 @@ class SecondLook:
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        """The last member leads: the first was fitted without the richest group."""
-        members = (members_of(model) or MEMBERS)[::-1]  # with none, reading names the missing file
-        glance = model.read(member_file(GLANCE, members[0]), load_network)
+        present = members_of(model) or MEMBERS  # with none, reading names the missing file
+        members = sorted(present, key=_LOOK_ORDER.index)[:_VIEWS]
+        glance = model.read(member_file(GLANCE, present[-1]), load_network)
         looks = tuple(model.read(member_file(LOOK, member), load_network) for member in members)
         return cls(glance, looks, model.card.um_per_px)
 

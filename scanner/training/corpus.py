@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from scanner.classifiers.cascade import cascade_file
-from scanner.classifiers.members import MEMBERS, with_only
+from scanner.classifiers.members import FOLDS, with_only
 from scanner.classifiers.model import Model
 from scanner.errors import ModelError
 from scanner.features.names import FEATURES
@@ -68,7 +68,7 @@ class Corpus:
                 recipe, model=Model({**with_only(recipe.model, [member]).files, **cascade})
             )
 
-        recipes = {member: without(member) for member in MEMBERS}
+        recipes = {member: without(member) for member in FOLDS}
         return {field: recipes[self.member_of[field.group]] for field in fields}
 
     @cached_property

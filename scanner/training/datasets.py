@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from scanner.classifiers.members import MEMBERS, fingerprint
+from scanner.classifiers.members import FOLDS, fingerprint
 from scanner.errors import ImageError
 
 
@@ -90,11 +90,11 @@ def assign_members(fields: Sequence[Field]) -> dict[str, int]:
     for each in fields:
         abnormal[each.group] += int(each.abnormal.sum())
     sizes = Counter(each.group for each in fields)
-    fold_abnormal, fold_sizes = np.zeros((2, len(MEMBERS)))
+    fold_abnormal, fold_sizes = np.zeros((2, len(FOLDS)))
     member_of = {}
     for group in sorted(sizes, key=lambda name: (-abnormal[name], -sizes[name], name)):
         fold = int(np.argmin(fold_abnormal if abnormal[group] else fold_sizes))
         fold_abnormal[fold] += abnormal[group]
         fold_sizes[fold] += sizes[group]
-        member_of[group] = MEMBERS[fold]
+        member_of[group] = FOLDS[fold]
     return member_of

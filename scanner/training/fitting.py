@@ -6,7 +6,7 @@ from itertools import count
 
 from scanner.classifiers.card import Card
 from scanner.classifiers.cascade import cascade_file
-from scanner.classifiers.members import MEMBERS, SEEN, member_file, seen_by, seen_file
+from scanner.classifiers.members import FOLDS, MEMBERS, SEEN, member_file, seen_by, seen_file
 from scanner.classifiers.model import CARD_FILE, Model
 from scanner.errors import InputError
 from scanner.jobs import Progress, no_progress
@@ -79,9 +79,9 @@ def complete_public(
     )
     evaluation = evaluate_public(corpus, Recipe(AnalysisSettings(), model), progress)
     notes = (
-        "Each of three members was fitted without a third of the CRIC groups and of the normal "
-        "LBC slides. CRIC and LBC figures come from the one member that never saw the group; "
-        "Cervix93 figures come from all three together, as screening uses them.",
+        "Three members were each fitted without a third of the CRIC groups and of the normal LBC "
+        "slides, and a fourth on them all. CRIC and LBC figures come from the one member that "
+        "never saw the group; Cervix93 figures come from members 2 to 4, which screening uses.",
         f"The flag threshold gives a flag in at most {FALSE_FIELD_SHARE:.0%} of the held-out "
         "normal LBC fields, of 0.046 mm2 each. So a whole normal slide will have false flags.",
         "It never learned from the abnormal LBC slides or from Cervix93. Its design was chosen on "
@@ -142,11 +142,11 @@ def _check_labels(fields: Sequence[Field]) -> None:
     if simulated := next((field for field in fields if field.simulated), None):
         raise InputError(f"{simulated.path} is simulated.", "Train on real images only.")
     groups = len({field.group for field in fields})
-    if groups < len(MEMBERS):
+    if groups < len(FOLDS):
         raise InputError(
             f"The labels come from {groups} slide{'s' * (groups > 1)}, and a model must be tested "
             "on slides that it did not learn from.",
-            f"Label at least {len(MEMBERS)} slides of different patients. A table names each "
+            f"Label at least {len(FOLDS)} slides of different patients. A table names each "
             "image's slide in the column slide.",
         )
     sides = {

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scanner.classifiers.card import Figure
-from scanner.classifiers.members import MEMBERS
+from scanner.classifiers.members import FOLDS
 from scanner.features.names import FEATURES, NUCLEAR_FEATURES
 from scanner.imaging.codec import decode, encode
 from scanner.jobs import Progress, no_progress
@@ -44,7 +44,7 @@ def evaluate_public(corpus: Corpus, recipe: Recipe, progress: Progress = no_prog
     threshold, ap = recipe.flag_threshold, scoring.average_precision(cric)
 
     on_cric = over_groups(cric, RANKING | _finding(threshold))
-    for member in MEMBERS:
+    for member in FOLDS:
         fold = [each for each in cric if corpus.member_of[each.field.group] == member]
         on_cric += (
             over_groups(fold, {f"AP in fold {member}": scoring.average_precision}) if fold else []

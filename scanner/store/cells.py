@@ -275,4 +275,4 @@ def _listed(ids: list[int]) -> Any:
 
 def _fetch(store: Store, query: Select[Any]) -> Iterator[Cell]:
     with store.read() as db:
-        yield from map(Cell._make, db.execute(query))
+        yield from map(Cell._make, db.execute(query).yield_per(1000))

@@ -10,15 +10,11 @@ from scanner.store.places import link_places
 from scanner.store.schema.glass import scans, sites, tiles
 from scanner.store.schema.results import cells, marks, runs, screenings, summaries
 from scanner.store.tiles import Tile, is_current, select_tiles
-from scanner.summary.records import CELL_FIELDS, Cells, Findings, ScreenedTile, SlideSummary
+from scanner.summary.records import Cells, Findings, ScreenedTile, SlideSummary, fields_for
 from scanner.vocabulary import KINDS
 
 _KIND_INDEX = " ".join(f"WHEN '{kind}' THEN {index}" for index, kind in enumerate(KINDS))
-_COLUMNS = ", ".join(
-    f"CASE kind {_KIND_INDEX} END" if name == "kind" else name for name in CELL_FIELDS.names or ()
-)
-# In the order that they were found, so that no result depends on which tile finished first.
-_SELECT_CELLS = f"SELECT {_COLUMNS} FROM cells WHERE tile_id = ? AND +run_id = ? ORDER BY id"
+_KIND_AS_INDEX = f"CASE kind {_KIND_INDEX} END"
 
 
 def load_cells(store: Store, run_id: int, tile_id: int) -> Cells:
@@ -82,8 +78,12 @@ _SUMMARY_COLUMNS = [c.name for c in summaries.c if c.name not in ("run_id", "fin
 
 def _cells_of(db: Connection, run_id: int, tile_id: int) -> Cells:
     rows = db.connection.cursor()
-    rows.execute(_SELECT_CELLS, (tile_id, run_id))
-    return np.array(rows.fetchall(), CELL_FIELDS)
+    rows.execute("SELECT json_extract(settings, '$.stain') FROM runs WHERE id = ?", (run_id,))
+    fields = fields_for(rows.fetchall()[0][0])
+    columns = ", ".join(_KIND_AS_INDEX if name == "kind" else name for name in fields.names or ())
+    query = f"SELECT {columns} FROM cells WHERE tile_id = ? AND +run_id = ? ORDER BY id"
+    rows.execute(query, (tile_id, run_id))
+    return np.array(rows.fetchall(), fields)
 
 
 def _screened(tile: Tile, evidence: dict[str, float], found: Cells) -> ScreenedTile:
@@ -93,7 +93,7 @@ def _screened(tile: Tile, evidence: dict[str, float], found: Cells) -> ScreenedT
 
 
 def _save_marks(db: Connection, run_id: int, findings: Findings, summary: SlideSummary) -> None:
-    ids = findings.cells["id"]
+    ids = findings.cell_ids
     rank = np.zeros(len(ids), int)
     rank[summary.gallery] = np.arange(1, len(summary.gallery) + 1)
     marked = summary.is_duplicate | summary.is_flagged | (rank > 0)
@@ -118,9 +118,9 @@ def _save_marks(db: Connection, run_id: int, findings: Findings, summary: SlideS
 
 def _save_dna(db: Connection, findings: Findings, summary: SlideSummary) -> None:
     """On a Feulgen slide a cell's score follows from the whole slide's reference cells."""
-    if summary.dna is None or not len(findings.cells):
+    if summary.dna is None or not len(summary.dna.score):
         return
-    columns = (summary.dna.dna_index, summary.dna.score, findings.cells["id"])
+    columns = (summary.dna.dna_index, summary.dna.score, findings.cell_ids)
     db.exec_driver_sql(
         f"UPDATE {cells.name} SET dna_index = ?, score = ? WHERE id = ?",
         list(zip(*(column.tolist() for column in columns), strict=True)),

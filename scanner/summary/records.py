@@ -8,33 +8,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scanner.geometry import Transform
-from scanner.vocabulary import Status
+from scanner.vocabulary import Stain, Status
 
 CELL_FIELDS = np.dtype(
     [
         ("id", np.int64),
-        ("x_px", np.float32),
-        ("y_px", np.float32),
         ("kind", np.uint8),
         ("score", np.float64),
         ("clump", np.bool_),
-        ("area_um2", np.float32),
-        ("density_od", np.float32),
-        ("iod_um2", np.float32),
-        ("convexity", np.float32),
-        ("anisometry", np.float32),
-        ("cascade_score", np.float64),
-        ("peak_od", np.float32),
-        ("ring_od", np.float32),
-        ("ring_spread_od", np.float32),
-        ("mean", np.float32),
-        ("deviation", np.float32),
+        *((name, np.float32) for name in ("x_px", "y_px", "area_um2", "density_od", "anisometry")),
     ]
 )
-"""The columns of the store's `cells` table that summing up reads."""
+"""The columns of the store's `cells` table that summing up reads. A whole slide's are in memory."""
+
+FEULGEN_FIELDS = np.dtype(
+    [
+        *((name, CELL_FIELDS[name]) for name in CELL_FIELDS.names or ()),
+        ("cascade_score", np.float64),
+        *((name, np.float32) for name in ("iod_um2", "convexity", "peak_od", "mean", "deviation")),
+        *((name, np.float32) for name in ("ring_od", "ring_spread_od")),
+    ]
+)
 
 Cells = NDArray[np.void]
-"""A record array of `CELL_FIELDS`."""
+"""A record array of `CELL_FIELDS`, or on a Feulgen slide of `FEULGEN_FIELDS`."""
 
 
 @dataclass(frozen=True)
@@ -72,10 +69,14 @@ class Findings:
     problem: str | None = None
     """A reason that the scan as a whole is incomplete."""
 
-    @cached_property
-    def cells(self) -> Cells:
-        """Every tile's cells, end to end. A summary's arrays follow this order."""
-        return np.concatenate([np.empty(0, CELL_FIELDS), *(tile.cells for tile in self.tiles)])
+    @property
+    def cell_ids(self) -> NDArray[np.int64]:
+        """Of every tile's cells, end to end. A summary's arrays follow this order."""
+        return np.concatenate([np.empty(0, np.int64), *(tile.cells["id"] for tile in self.tiles)])
+
+
+def fields_for(stain: str) -> np.dtype[np.void]:
+    return FEULGEN_FIELDS if stain == Stain.FEULGEN else CELL_FIELDS
 
 
 class DnaScores(NamedTuple):

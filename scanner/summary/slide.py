@@ -7,7 +7,14 @@ from numpy.typing import NDArray
 
 from scanner.screening.recipe import Recipe
 from scanner.summary.ploidy import triage_by_dna
-from scanner.summary.records import Cells, DnaScores, Findings, ScreenedTile, SlideSummary
+from scanner.summary.records import (
+    Cells,
+    DnaScores,
+    Findings,
+    ScreenedTile,
+    SlideSummary,
+    fields_for,
+)
 from scanner.summary.triage import Triage, triage
 from scanner.vocabulary import KINDS, Kind, Stain, Status
 
@@ -18,10 +25,17 @@ _PLACES_NAMED = 8
 
 
 def summarize(findings: Findings, recipe: Recipe) -> SlideSummary:
-    shifts_um, positions_um, is_duplicate = _count_once(findings.tiles)
+    tiles = findings.tiles
+    shifts_um, duplicates = _count_once(tiles)
+    is_duplicate = np.concatenate([np.empty(0, bool), *duplicates])
     distinct = np.flatnonzero(~is_duplicate)
-    cells = findings.cells[distinct]
-    ranked, dna = _rank(findings, cells, distinct, positions_um[distinct], recipe)
+    # Filled tile by tile, so that the slide's cells are copied only once.
+    cells = np.empty(len(distinct), fields_for(recipe.settings.stain))
+    positions_um, rows = np.empty((len(distinct), 2)), slice(0, 0)
+    for tile, shift_um, copies in zip(tiles, shifts_um, duplicates, strict=True):
+        rows = slice(rows.stop, rows.stop + np.count_nonzero(~copies))
+        cells[rows], positions_um[rows] = tile.cells[~copies], tile.positions_um[~copies] + shift_um
+    ranked, dna = _rank(tiles, cells, distinct, positions_um, recipe)
 
     is_flagged = np.zeros(len(is_duplicate), bool)
     is_flagged[distinct] = ranked.is_flagged
@@ -51,43 +65,32 @@ def summarize(findings: Findings, recipe: Recipe) -> SlideSummary:
 
 
 def _rank(
-    findings: Findings,
+    tiles: list[ScreenedTile],
     cells: Cells,
     distinct: NDArray[np.intp],
     positions_um: NDArray[np.float64],
     recipe: Recipe,
 ) -> tuple[Triage, DnaScores | None]:
     """A Pap slide by its cells' scores, and a Feulgen slide by their DNA."""
-    tiles = findings.tiles
     if recipe.settings.stain is not Stain.FEULGEN:
         return triage(cells, positions_um, tiles, recipe), None
     depths_um = [tile.depth_um(tile.cells["x_px"], tile.cells["y_px"]) for tile in tiles]
-    edge_um = np.concatenate([np.empty(0), *depths_um])[distinct]
-    ranked, measured = triage_by_dna(cells, positions_um, edge_um, tiles, recipe)
-    every = DnaScores(np.full(len(findings.cells), np.nan), np.zeros(len(findings.cells)))
+    edge_um = np.concatenate([np.empty(0), *depths_um])
+    ranked, measured = triage_by_dna(cells, positions_um, edge_um[distinct], tiles, recipe)
+    every = DnaScores(np.full(len(edge_um), np.nan), np.zeros(len(edge_um)))
     every.dna_index[distinct], every.score[distinct] = measured
     return ranked, every
 
 
-def _count_once(
-    tiles: list[ScreenedTile],
-) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]]:
-    """Each tile's shift, then each cell's position and whether it is a second copy."""
+def _count_once(tiles: list[ScreenedTile]) -> tuple[NDArray[np.float64], list[NDArray[np.bool_]]]:
+    """Each tile's shift, and which of its cells are second copies."""
     neighbours = _overlapping_pairs(tiles)
-    if len(neighbours):
-        # SciPy is slow to load, and loose fields need none.
-        from scanner.summary.seams import stitch
+    if not len(neighbours):
+        return np.zeros((len(tiles), 2)), [np.zeros(len(tile.cells), bool) for tile in tiles]
+    # SciPy is slow to load, and loose fields need none.
+    from scanner.summary.seams import stitch
 
-        shifts_um, duplicates = stitch(tiles, neighbours)
-    else:
-        shifts_um = np.zeros((len(tiles), 2))
-        duplicates = [np.zeros(len(tile.cells), bool) for tile in tiles]
-    positions_um = [tile.positions_um + shift for tile, shift in zip(tiles, shifts_um, strict=True)]
-    return (
-        shifts_um,
-        np.concatenate([np.empty((0, 2)), *positions_um]),
-        np.concatenate([np.empty(0, bool), *duplicates]),
-    )
+    return stitch(tiles, neighbours)
 
 
 def _overlapping_pairs(tiles: list[ScreenedTile]) -> NDArray[np.intp]:

@@ -12,7 +12,7 @@ from scanner.errors import InputError
 from scanner.geometry import Transform
 from scanner.profile.analysis import AnalysisSettings
 from scanner.screening.recipe import Recipe
-from scanner.summary.records import CELL_FIELDS, Findings, ScreenedTile
+from scanner.summary.records import FEULGEN_FIELDS, Findings, ScreenedTile
 from scanner.summary.slide import summarize
 from scanner.vocabulary import KINDS, Kind, Status
 from simulators.microscope import VirtualCamera
@@ -32,7 +32,7 @@ PLAIN = {
 
 
 def nuclei(count, content_c=2.0, cv=0.02, **measures):
-    cells = np.zeros(count, CELL_FIELDS)
+    cells = np.zeros(count, FEULGEN_FIELDS)
     cells["iod_um2"] = 6 * content_c * np.exp(np.random.default_rng(count).normal(0, cv, count))
     for name, value in (PLAIN | measures).items():
         cells[name] = value

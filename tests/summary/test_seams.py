@@ -50,7 +50,7 @@ def count():
     def times_counted(tiles):
         findings = Findings(tiles, len(tiles), [])
         summary = summarize(findings, recipe)
-        ids = findings.cells["id"]
+        ids = findings.cell_ids
         kept = np.bincount(ids[~summary.is_duplicate], minlength=ids.max() + 1)
         return SimpleNamespace(
             of_seam_nuclei=kept[np.bincount(ids) > 1], of_all=kept[np.unique(ids)], summary=summary

@@ -33,7 +33,7 @@ def summarize(findings: Findings, recipe: Recipe) -> SlideSummary:
     cells = np.empty(len(distinct), fields_for(recipe.settings.stain))
     positions_um, rows = np.empty((len(distinct), 2)), slice(0, 0)
     for tile, shift_um, copies in zip(tiles, shifts_um, duplicates, strict=True):
-        rows = slice(rows.stop, rows.stop + np.count_nonzero(~copies))
+        rows = slice(rows.stop, rows.stop + int((~copies).sum()))
         cells[rows], positions_um[rows] = tile.cells[~copies], tile.positions_um[~copies] + shift_um
     ranked, dna = _rank(tiles, cells, distinct, positions_um, recipe)
 

@@ -150,7 +150,7 @@ def test_what_is_not_pap_cytology_is_unfamiliar(recipe, name):
     assert verdict(recipe, [pixels, cv2.flip(pixels, 0), cv2.flip(pixels, 1)], 0.55)
 
 
-@pytest.mark.parametrize("name", ["look-1.onnx", "familiarity.onnx"])
+@pytest.mark.parametrize("name", ["look-4.onnx", "familiarity.onnx"])
 def test_a_damaged_network_is_refused_before_any_slide(tmp_path, name):
     folder = shutil.copytree(SHIPPED, tmp_path / "model")
     (folder / name).write_bytes((folder / name).read_bytes()[:1000])

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 
 from playwright.sync_api import expect
 from pypdf import PdfReader
@@ -140,8 +141,12 @@ def test_a_click_on_the_slide_chooses_the_nucleus_there(store, serve, visit, pat
     def offset_px(card):
         return [(card[axis] - first[axis]) / 0.55 for axis in ("x_um", "y_um")]
 
+    def room_px(card):
+        rest = (one for one in (first, *others) if one is not card)
+        return min(math.dist(offset_px(card), offset_px(one)) for one in rest)
+
     in_view = [card for card in others[30:] if max(map(abs, offset_px(card))) < 120]
-    target = max(in_view, key=lambda card: card["area_um2"])
+    target = max((card for card in in_view if card["kind"] != "junk"), key=room_px)
     page = visit(serve(store).guest_link("SIM"))
     page.locator(".card").first.click()
     expect(page.locator(".scale")).to_have_text("50 µm")

@@ -31,5 +31,8 @@ class Status(StrEnum):
     COMPLETE = "complete"
 
 
+SUSPICIOUS_PRIORITY = 0.5
+"""A slide that is not complete is listed as if its priority were at least this."""
+
 SIMULATED_NOTICE = "Simulated by papscan: not a patient's specimen."
 """Written into every export of a simulated scan, and recognised when one is imported."""

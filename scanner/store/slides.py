@@ -14,10 +14,7 @@ from scanner.store.database import Store
 from scanner.store.schema.glass import scans, sites, slides, tiles
 from scanner.store.schema.results import cells, marks, runs, screenings, summaries
 from scanner.store.tiles import is_current, scan_folder
-from scanner.vocabulary import Kind, Status
-
-NEEDS_A_PERSON_PRIORITY = 0.5
-"""A slide that is not complete is listed as if its priority were at least this."""
+from scanner.vocabulary import SUSPICIOUS_PRIORITY, Kind, Status
 
 _good_take = tiles.alias()
 _LOST_SINCE_SCREENED = (
@@ -55,7 +52,7 @@ class SlideResult:
 
     @property
     def urgency(self) -> tuple[float, float]:
-        floor = 0.0 if self.status is Status.COMPLETE else NEEDS_A_PERSON_PRIORITY
+        floor = 0.0 if self.status is Status.COMPLETE else SUSPICIOUS_PRIORITY
         return max(self.priority, floor), self.priority
 
 

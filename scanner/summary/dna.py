@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scanner.profile.dna import DnaSettings
-from scanner.summary.records import Cells, ScreenedTile
+from scanner.summary.records import Cells, ScreenedTile, long_radius_um
 from scanner.vocabulary import KINDS, Kind
 
 Mask = NDArray[np.bool_]
@@ -62,7 +62,7 @@ def measure_dna(
 ) -> DnaContent:
     """`edge_um` is each cell's distance from the edge of its tile. Raises `WithheldError`."""
     _check_exposure(tiles)
-    reach_um = np.sqrt(cells["area_um2"] * cells["anisometry"] / np.pi) + _EDGE_MARGIN_UM
+    reach_um = long_radius_um(cells) + _EDGE_MARGIN_UM
     is_round = _is_round(cells) & (edge_um > reach_um)
     _check_stain(cells[is_round])
     is_alone = is_round & (cells["ring_spread_od"] < _MAX_RING_SPREAD_OD)

@@ -17,8 +17,8 @@ from scanner.summary.dna import (
     measure_dna,
 )
 from scanner.summary.records import Cells, DnaScores, ScreenedTile
-from scanner.summary.triage import GALLERY_SIZE, SUSPICIOUS_PRIORITY, Triage, triage
-from scanner.vocabulary import KINDS, Kind
+from scanner.summary.triage import GALLERY_SIZE, Triage, triage
+from scanner.vocabulary import KINDS, SUSPICIOUS_PRIORITY, Kind
 
 _RAISED_C = 2.5
 _FLAG_C = 5.0

@@ -75,6 +75,11 @@ class Findings:
         return np.concatenate([np.empty(0, np.int64), *(tile.cells["id"] for tile in self.tiles)])
 
 
+def long_radius_um(cells: Cells) -> NDArray[Any]:
+    """Of the ellipse with each object's area and elongation."""
+    return np.sqrt(cells["area_um2"] * cells["anisometry"] / np.pi)
+
+
 def fields_for(stain: str) -> np.dtype[np.void]:
     return FEULGEN_FIELDS if stain == Stain.FEULGEN else CELL_FIELDS
 

@@ -11,7 +11,7 @@ from scipy.sparse.linalg import spsolve
 from scipy.spatial import cKDTree
 from scipy.special import pdtrc
 
-from scanner.summary.records import ScreenedTile
+from scanner.summary.records import ScreenedTile, long_radius_um
 
 MAX_SHIFT_UM = 40.0
 """No overlap is registered further than this from where the stage put it."""
@@ -56,10 +56,7 @@ class _Side:
 
     def cut_copies(self, neighbour: ScreenedTile, offset_um: Points) -> NDArray[np.intp]:
         """Rows that this tile's edge cuts through while the neighbour shows the place whole."""
-        area_um2, stretch = (
-            self.tile.cells[name][self.rows] for name in ("area_um2", "anisometry")
-        )
-        reach_um = np.sqrt(area_um2 * stretch / np.pi) + _EDGE_MARGIN_UM
+        reach_um = long_radius_um(self.tile.cells)[self.rows] + _EDGE_MARGIN_UM
         whole_there = _depth_in(neighbour, self.points_um + offset_um) > 2 * reach_um
         return self.rows[(self.depth_um < reach_um) & whole_there & neighbour.good]
 

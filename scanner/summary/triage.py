@@ -12,7 +12,6 @@ from scanner.summary.records import Cells, ScreenedTile
 from scanner.vocabulary import KINDS, Kind
 
 GALLERY_SIZE = 30
-SUSPICIOUS_PRIORITY = 0.5
 
 _CLUSTER_UM = 80.0
 _MOST_OF_A_CLUSTER = 3

@@ -15,7 +15,7 @@ from scanner.imaging.codec import decode, encode
 from scanner.jobs import Progress, no_progress
 from scanner.screening.familiarity import why_unfamiliar
 from scanner.screening.recipe import Recipe
-from scanner.summary.triage import SUSPICIOUS_PRIORITY, priority
+from scanner.summary.triage import priority
 from scanner.training import pictures, scoring
 from scanner.training.corpus import FALSE_FIELD_SHARE, Corpus
 from scanner.training.evaluation import RANKING, choose_threshold
@@ -29,6 +29,7 @@ from scanner.training.figures import (
 )
 from scanner.training.screened import Change, Screened, screen_fields
 from scanner.training.virtual_slides import virtual_slide_figures
+from scanner.vocabulary import SUSPICIOUS_PRIORITY
 
 _AUTHORS_REACH_PX = 10
 

@@ -14,13 +14,12 @@ from scanner.store.runs import recipe_of
 from scanner.store.scans import get_scan
 from scanner.store.slides import SlideResult, get_slide, list_slides
 from scanner.store.tiles import current_tiles
-from scanner.summary.triage import SUSPICIOUS_PRIORITY
 from scanner.training import pictures
 from scanner.training.datasets import Label
 from scanner.training.figures import Evaluation, figure, proportion, resampled
 from scanner.training.labelled import POINT_COLUMNS, label_named
 from scanner.training.scoring import auc
-from scanner.vocabulary import Status
+from scanner.vocabulary import SUSPICIOUS_PRIORITY, Status
 
 _COLUMNS = {
     "barcode": ("slide", "slide id", "slide barcode"),

@@ -1,11 +1,11 @@
 """Where the workstation listens, and under what name. Patient data never crosses a network bare."""
 
-import ipaddress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from scanner.errors import InputError
+from scanner.hosts import is_ip_address, is_loopback
 
 DEFAULT_PORT = 8080
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
@@ -52,18 +52,6 @@ class Address:
     @property
     def host_names(self) -> list[str]:
         return [_in_url(urlsplit(self.url).hostname or ""), *_LOOPBACK_NAMES]
-
-
-def is_ip_address(text: str) -> bool:
-    try:
-        ipaddress.ip_address(text)
-    except ValueError:
-        return False
-    return True
-
-
-def is_loopback(host: str) -> bool:
-    return ipaddress.ip_address(host).is_loopback if is_ip_address(host) else host == "localhost"
 
 
 def _in_url(host: str) -> str:

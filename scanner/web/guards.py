@@ -8,7 +8,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from scanner.web.address import Address, is_loopback
+from scanner.hosts import is_loopback
+from scanner.web.address import Address
 from scanner.web.sessions import Sessions
 
 CSRF_HEADER = "X-Papscan"

@@ -4,7 +4,6 @@ Workers import this module, so it knows no store: they get a recipe once, then e
 and send back its cells.
 """
 
-import ipaddress
 import logging
 import uuid
 from collections.abc import Callable, Iterator
@@ -17,6 +16,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from scanner.errors import InputError, PapscanError, needing_extra
+from scanner.hosts import is_loopback
 from scanner.screening.recipe import Recipe
 
 with needing_extra("cluster"):
@@ -119,19 +119,13 @@ def checked_address(address: str, encrypted: bool) -> str:
         raise InputError(
             f"'{address}' is no scheduler's address.", "Write it like tls://host:8786."
         )
-    if parts.scheme != protocol or not (encrypted or _is_this_computer(host)):
+    if parts.scheme != protocol or not (encrypted or is_loopback(host)):
         raise InputError(
             f"Images would not reach {address} under TLS.",
             "Give a tls:// address with --tls-ca-file, --tls-cert and --tls-key. "
             "Plain tcp:// is only for a scheduler on this computer, at 127.0.0.1.",
         )
     return parts.geturl()
-
-
-def _is_this_computer(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 def _security(tls: Tls) -> Security:

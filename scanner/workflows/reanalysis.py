@@ -23,8 +23,7 @@ from scanner.store.slides import (
     get_slide,
     list_slides,
 )
-from scanner.summary.triage import SUSPICIOUS_PRIORITY
-from scanner.vocabulary import Stain, Status
+from scanner.vocabulary import SUSPICIOUS_PRIORITY, Stain, Status
 from scanner.workflows.screening import finish_run, screen_run
 
 if TYPE_CHECKING:

@@ -18,11 +18,11 @@ from scanner.screening.recipe import Recipe
 from scanner.screening.tile import screen_tile
 from scanner.store.cells import list_cells
 from scanner.store.database import Store
-from scanner.summary.triage import SUSPICIOUS_PRIORITY, priority
+from scanner.summary.triage import priority
 from scanner.training import public_sets, scoring
 from scanner.training.examples import simulated_tile
 from scanner.training.screened import recipes_of, screen_fields, strangers_to
-from scanner.vocabulary import Stain
+from scanner.vocabulary import SUSPICIOUS_PRIORITY, Stain
 from scanner.workflows.importing import analyze_images
 from scanner.workflows.scanning import scan_slide
 from simulators.glass import Glass

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scanner.profile.analysis import AnalysisSettings
 from scanner.screening.recipe import Recipe
 from scanner.summary.records import CELL_FIELDS
-from scanner.summary.triage import GALLERY_SIZE, SUSPICIOUS_PRIORITY, gallery, priority, triage
-from scanner.vocabulary import KINDS, Kind
+from scanner.summary.triage import GALLERY_SIZE, gallery, priority, triage
+from scanner.vocabulary import KINDS, SUSPICIOUS_PRIORITY, Kind
 
 THRESHOLD = 0.7
 slides = st.lists(st.floats(0, 1), min_size=50, max_size=200).map(np.array)

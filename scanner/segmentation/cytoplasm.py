@@ -10,8 +10,8 @@ _PALE = 0.55
 """A share of the density of the image's clear nuclei."""
 _FAINT_STAIN_OD = 0.3
 _FAINT_STAIN_VOTES = 3
-_SHARP_PER_UM, _VISIBLE_PER_UM = 15.0, 6.5
-_SMALLEST_UM2, _LARGEST_UM2 = 20.0, 400.0
+_SHARP_PER_UM, _VISIBLE_PER_UM, _FAINT_PER_UM = 15.0, 6.5, 2.5
+_SMALLEST_UM2, _ENLARGED_UM2, _LARGEST_UM2 = 20.0, 50.0, 400.0
 
 
 def is_cytoplasm(
@@ -23,10 +23,15 @@ def is_cytoplasm(
     """
     density = -np.log10(np.maximum(grey, 0.5) / BLANK)
     long_px, short_px = moments.radii
-    oval = (np.pi * long_px * short_px < 1.04 * moments.area) & (long_px < 1.6 * short_px)
-    sharp = edge_per_um > _SHARP_PER_UM
+    bulkiness = np.pi * long_px * short_px / np.maximum(moments.area, 1)
     area_um2 = moments.area * um_per_px**2
-    like_a_nucleus = (sharp | oval & (edge_per_um > _VISIBLE_PER_UM)) & (area_um2 < _LARGEST_UM2)
+    oval = (bulkiness < 1.04) & (long_px < 1.6 * short_px)
+    sharp = edge_per_um > _SHARP_PER_UM
+    # An abnormal nucleus may be pale, soft and dented, but it is then large.
+    enlarged = (area_um2 > _ENLARGED_UM2) & (bulkiness < 1.2) & (long_px < 2 * short_px)
+    like_a_nucleus = (area_um2 < _LARGEST_UM2) & (
+        sharp | oval & (edge_per_um > _VISIBLE_PER_UM) | enlarged & (edge_per_um > _FAINT_PER_UM)
+    )
     clear = like_a_nucleus & oval & sharp & (area_um2 > _SMALLEST_UM2)
     # Where few nuclei are clear, assume a faint stain, so that none is lost.
     typical = np.median(np.append(density[clear], [_FAINT_STAIN_OD] * _FAINT_STAIN_VOTES))

@@ -32,6 +32,15 @@ def test_crics_nuclei_get_objects_of_their_own(real_data):
     assert scoring.objects_per_nucleus(results) < 8
 
 
+def test_a_pale_enlarged_nucleus_is_found_in_the_company_of_dark_ones(real_data):
+    pale_then_dark = ("213.jpg", "079.jpg", "081.jpg", "082.jpg")
+    fields = [decode((real_data / "cric/images" / name).read_bytes()) for name in pale_then_dark]
+    image = prepare(np.vstack(fields), public_sets.CRIC_UM_PER_PX, 0.55)
+    nucleus_px = image.from_source(np.array([616, 568]))
+    off_px, _ = KDTree(find_and_measure(image).centres_px).query(nucleus_px)
+    assert off_px * 0.55 < scoring.REACH_UM
+
+
 def test_grey_fields_from_a_lab_that_was_never_learned(real_data):
     results = [screened(field) for field in public_sets.cervix93(real_data, "test")]
     assert scoring.share_found(results) > 0.92

@@ -13,7 +13,7 @@ from scanner.vocabulary import KINDS, Kind
 
 GALLERY_SIZE = 30
 
-_CLUSTER_UM = 80.0
+_CLUSTER_UM, _SAME_CELL_UM = 80.0, 12.0
 _MOST_OF_A_CLUSTER = 3
 _GALLERY_CANDIDATES = 2000
 
@@ -72,7 +72,7 @@ def priority(scores: NDArray, flag_threshold: float) -> float:
 
 
 def gallery(scores: NDArray, positions_um: NDArray[np.float64]) -> NDArray[np.intp]:
-    """The highest scores, in order, but only a few from any one cluster while others wait."""
+    """The highest scores, in order, but one of a cell and a few of a cluster while others wait."""
     ranked = np.argsort(-scores, kind="stable")[:_GALLERY_CANDIDATES]
     ranked_um = positions_um[ranked]
     chosen, neighbours_chosen = np.zeros(len(ranked), bool), np.zeros(len(ranked), int)
@@ -80,7 +80,9 @@ def gallery(scores: NDArray, positions_um: NDArray[np.float64]) -> NDArray[np.in
         waiting = ~chosen & (neighbours_chosen < _MOST_OF_A_CLUSTER)
         best = np.argmax(waiting if waiting.any() else ~chosen)
         chosen[best] = True
-        neighbours_chosen += np.hypot(*(ranked_um - ranked_um[best]).T) < _CLUSTER_UM
+        apart_um = np.hypot(*(ranked_um - ranked_um[best]).T)
+        neighbours_chosen += apart_um < _CLUSTER_UM
+        neighbours_chosen[apart_um < _SAME_CELL_UM] = _MOST_OF_A_CLUSTER
     return ranked[chosen]
 
 

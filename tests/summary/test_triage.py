@@ -49,12 +49,18 @@ def test_an_empty_slide_has_no_priority_and_no_gallery():
 def test_one_clump_cannot_fill_the_gallery():
     rng = np.random.default_rng(0)
     scores = np.append(rng.uniform(0.9, 1, 40), rng.uniform(0, 0.9, 200))
-    positions_um = np.vstack([rng.uniform(0, 50, (40, 2)), rng.uniform(500, 20_000, (200, 2))])
+    clump_um = 13 * np.argwhere(np.ones((5, 5)))[np.argsort(np.argsort(-scores[:40])) % 25]
+    positions_um = np.vstack([clump_um, rng.uniform(500, 20_000, (200, 2))])
     shown = gallery(scores, positions_um)
     assert len(shown) == GALLERY_SIZE
     assert shown[:3].tolist() == np.argsort(-scores)[:3].tolist()
     assert shown[3:].tolist() == (40 + np.argsort(-scores[40:])[:27]).tolist()
     assert len(set(gallery(scores[:40], positions_um[:40]))) == GALLERY_SIZE
+
+
+def test_a_cell_with_two_nuclei_is_shown_once():
+    positions_um = np.array([(0, 0), (7, 0), *((200 * n, 500) for n in range(40))], float)
+    assert gallery(np.linspace(1, 0, 42), positions_um).tolist() == [0, *range(2, GALLERY_SIZE + 1)]
 
 
 @pytest.mark.parametrize(("hidden", "said"), [(0, ""), (60, "partly"), (90, "unsatisfactory")])

@@ -13,7 +13,8 @@ from scanner.compiling import kernel
 from scanner.imaging.prepared import Prepared
 from scanner.vocabulary import KINDS, Kind
 
-FAMILIARITY_FILE = "familiarity.onnx"
+FAMILIARITY_FILES = {2: "familiarity-near.onnx", 4: "familiarity-far.onnx"}
+"""By how many times smaller each sees the image. One sees nuclei, and the other whole cells."""
 
 CROP_PX = 48
 OFFSET_UNIT_PX = 4
@@ -36,7 +37,7 @@ class Call(IntEnum):
 
 
 class Sight(IntEnum):
-    """What the familiarity network takes a patch for."""
+    """What a familiarity network takes a patch for."""
 
     FAMILIAR = 0
     ENLARGED = 1

@@ -17,6 +17,9 @@ _EMPTY_SPREAD = 0.06
 """A patch whose density varies less than this is bare glass, which any specimen has."""
 _DARK_DENSITY = 1.0
 _FAMILIAR_SHARE = 0.4
+_MOST_SHARES = {Sight.ENLARGED: 0.45, Sight.SHRUNK: 0.27}
+"""Less evidence will do for shrinking, since that makes abnormal nuclei look normal."""
+_LONE_TILE_LEEWAY = 0.25
 _BENEFIT_PATCHES, _MOST_BENEFIT_SHARE = 1.5, 0.35
 """The benefit of the doubt, so that a small field is unfamiliar only if it very clearly is."""
 _REASONS = {
@@ -26,30 +29,41 @@ _REASONS = {
 }
 
 
-def tile_evidence(network: Network, half: Picture) -> dict[str, float]:
+def tile_evidence(networks: Sequence[Network], half: Picture) -> dict[str, float]:
     """For each `Sight`, by its lower-case name, how many patches looked so."""
-    quarter = _filled_out(half.halved())  # a patch then spans a few whole cells
-    centres_px = _grid(quarter)
-    centres_px = centres_px[has_content(quarter.crops(centres_px, CROP_PX))]
-    spread = np.linspace(0, len(centres_px) - 1, min(len(centres_px), _MOST_PATCHES)).astype(int)
-    patches = softmax(network(quarter, centres_px[spread])).sum(axis=0)
+    near, far = map(_sights, networks, (half, half.halved()))
+    count = min(len(near), len(far))
+    patches = count * (near.mean(axis=0) + far.mean(axis=0)) / 2 if count else np.zeros(len(Sight))
     return {sight.name.lower(): round(float(patches[sight]), 3) for sight in Sight}
 
 
 def why_unfamiliar(evidence: Sequence[Mapping[str, float]]) -> str | None:
     """From every tile's evidence: the cause and remedy, or None if the scores can be trusted."""
-    patches = {sight: sum(tile.get(sight.name.lower(), 0) for tile in evidence) for sight in Sight}
-    total = sum(patches.values())
-    benefit = min(_BENEFIT_PATCHES, _MOST_BENEFIT_SHARE * total)
-    if patches[Sight.FAMILIAR] + benefit >= _FAMILIAR_SHARE * total:
+    tiles = np.array([[tile.get(sight.name.lower(), 0) for sight in Sight] for tile in evidence])
+    if not tiles.any():
         return None
-    reason = _REASONS[max(_REASONS, key=patches.__getitem__)]
+    patches, total = tiles.sum(axis=0), tiles.sum()
+    benefit = min(_BENEFIT_PATCHES, _MOST_BENEFIT_SHARE * total)
+    leeway = _LONE_TILE_LEEWAY / tiles.any(axis=1).sum()
+    misscaled = any(patches[sight] / total > most + leeway for sight, most in _MOST_SHARES.items())
+    if patches[Sight.FAMILIAR] + benefit >= _FAMILIAR_SHARE * total and not misscaled:
+        return None
+    reason = _REASONS[max(_REASONS, key=lambda sight: patches[sight])]
     return f"{reason} The scores cannot be trusted, so a person must look at this slide."
 
 
 def has_content(crops: NDArray[np.float32]) -> NDArray[np.bool_]:
     green = crops[:, 1]
     return (green.std(axis=(1, 2)) > _EMPTY_SPREAD) | (green.mean(axis=(1, 2)) > _DARK_DENSITY)
+
+
+def _sights(network: Network, picture: Picture) -> NDArray[np.float64]:
+    """The chance of each `Sight`, for a few patches that are not bare glass."""
+    picture = _filled_out(picture)
+    centres_px = _grid(picture)
+    centres_px = centres_px[has_content(picture.crops(centres_px, CROP_PX))]
+    spread = np.linspace(0, len(centres_px) - 1, min(len(centres_px), _MOST_PATCHES)).astype(int)
+    return softmax(network(picture, centres_px[spread]))
 
 
 def _filled_out(picture: Picture) -> Picture:

@@ -5,7 +5,7 @@ from typing import Self
 
 from scanner.classifiers.cascade import Cascade, cascade_file
 from scanner.classifiers.model import Model
-from scanner.classifiers.second_look import FAMILIARITY_FILE, Network, load_network
+from scanner.classifiers.second_look import FAMILIARITY_FILES, Network, load_network
 from scanner.errors import ImageError, ModelError
 from scanner.features.names import FEATURES
 from scanner.profile.analysis import AnalysisSettings
@@ -22,7 +22,7 @@ class Recipe:
     model: Model
     cascade: Cascade = field(init=False, repr=False, compare=False)
     second_look: SecondLook | None = field(init=False, repr=False, compare=False)
-    familiarity: Network | None = field(init=False, repr=False, compare=False)
+    familiarity: tuple[Network, ...] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         """Refuse an unfit model now, before any slide is scanned with it."""
@@ -38,7 +38,8 @@ class Recipe:
         )
         # The networks know only the stain of the real images that they learned from.
         looks = self.settings.second_look and stain == card.stain
-        familiarity = self.model.read(FAMILIARITY_FILE, load_network) if looks else None
+        files = FAMILIARITY_FILES.values() if looks else ()
+        familiarity = tuple(self.model.read(file, load_network) for file in files)
         object.__setattr__(self, "cascade", cascade)
         object.__setattr__(self, "second_look", SecondLook.of(self.model) if looks else None)
         object.__setattr__(self, "familiarity", familiarity)

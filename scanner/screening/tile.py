@@ -20,7 +20,7 @@ def screen_tile(data: bytes, um_per_px: float, recipe: Recipe) -> Screening:
     found = find_and_measure(image, recipe.settings.segmenter)
     opinion = first = Opinion.of_cascade(found.centres_px, *recipe.cascade.classify(found.features))
     evidence = {"white_level": float(image.white.max())}
-    if recipe.second_look and recipe.familiarity:
+    if recipe.second_look:
         picture = Picture.of(image)
         half = picture.halved()
         opinion = recipe.second_look.revise(first, found.clump, picture, half)

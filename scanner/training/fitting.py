@@ -1,13 +1,14 @@
 """Making a whole model: the shipped one from the public sets, or a lab's own from that."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from functools import partial
 
 from scanner.classifiers.card import Card
 from scanner.classifiers.cascade import cascade_file
 from scanner.classifiers.members import FOLDS, MEMBERS, SEEN, member_file, seen_by, seen_file
 from scanner.classifiers.model import CARD_FILE, Model
+from scanner.classifiers.second_look import FAMILIARITY_FILES
 from scanner.errors import InputError
 from scanner.jobs import Progress, no_progress
 from scanner.profile.analysis import AnalysisSettings
@@ -25,6 +26,7 @@ from scanner.training.pasting import herlev_material
 from scanner.training.public_figures import evaluate_public
 from scanner.training.screened import for_each_field, recipes_of, screen_fields, strangers_to
 from scanner.training.second_look import fit_second_look
+from scanner.training.side_by_side import Fit, fit_side_by_side
 from scanner.vocabulary import Stain
 
 PUBLIC_STEPS, TUNING_STEPS = 10_000, 200
@@ -85,7 +87,8 @@ def complete_public(
         f"The flag threshold gives a flag in at most {FALSE_FIELD_SHARE:.0%} of the held-out "
         "normal LBC fields, of 0.046 mm2 each. So a whole normal slide will have false flags.",
         "It never learned from the abnormal LBC slides or from Cervix93. Its design was chosen on "
-        "fold 2 and on Cervix93's training split, so the CRIC and LBC figures are a little kind.",
+        "fold 2 and on Cervix93's training split, and kept over a rival after both were scored on "
+        "every fold. So the CRIC and LBC figures are a little kind.",
     )
     data = tuple(f"{name}: {credit}" for name, credit in public_sets.CREDITS.items())
     return _with_card(
@@ -179,25 +182,22 @@ def _fit_networks(
     cut = for_each_field(field_material, fields, "Cutting crops", progress)
     parts = dict(zip(fields, cut, strict=True))
     files: dict[str, bytes] = {}
+    scenes = [part.scenes for part in (merge(parts.values()), *extras)]
+    fewer_steps = max(1, round(steps * _FAMILIARITY_STEP_SHARE))
+    fits = []
     for member in MEMBERS:
         own = [field for field in fields if member_of[field.group] != member]
         material = merge([*(parts[field] for field in own), *extras])
-        tick = _ticks(f"Fitting member {member} of {len(MEMBERS)}", steps, progress)
-        files |= fit_second_look(material, member, steps, start, tick)
+        fit = partial(fit_second_look, material, member, start)
+        fits.append(Fit(f"Fitting member {member} of {len(MEMBERS)}", fit, steps))
         seen = seen_by(start, member) if start else frozenset[str]()
         files[member_file(SEEN, member)] = seen_file(
             seen.union(*(each.fingerprints for each in own))
         )
-    steps = max(1, round(steps * _FAMILIARITY_STEP_SHARE))
-    scenes = [part.scenes for part in (merge(parts.values()), *extras)]
-    return files | fit_familiarity(
-        scenes, steps, start, _ticks("Fitting familiarity", steps, progress)
-    )
-
-
-def _ticks(activity: str, steps: int, progress: Progress) -> Callable[[], None]:
-    done = count(1)
-    return lambda: progress(activity, next(done), steps)
+    for reduction, file in FAMILIARITY_FILES.items():
+        fit = partial(fit_familiarity, scenes, reduction, start)
+        fits.append(Fit(f"Fitting {file}", fit, fewer_steps))
+    return files | fit_side_by_side(fits, progress)
 
 
 def _with_card(model: Model, **changes: object) -> Model:

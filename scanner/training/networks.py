@@ -1,6 +1,7 @@
 """The networks in torch: their layers, their optimiser, and the way to ONNX and back."""
 
 import logging
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ _ADAM_RATE, _MUON_RATE, _TUNING_PACE = 3e-3, 0.01, 0.25
 _MOMENTUM = 0.9
 _WEIGHT_DECAY = 0.05
 _GRAPHS: dict[str, bytes] = {}
+_SEEDING = threading.Lock()
 
 
 class Net(nn.Module):
@@ -62,6 +64,7 @@ class Net(nn.Module):
         for each in file.graph.initializer:
             if each.name in weights:
                 each.CopyFrom(numpy_helper.from_array(weights[each.name].numpy(), each.name))
+        _halve_kernels(file.graph)
         return file.SerializeToString()
 
     def load_onnx(self, file: bytes) -> Self:
@@ -81,6 +84,18 @@ class _Residual(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         return maps + self.change(maps)
+
+
+def _halve_kernels(graph: onnx.GraphProto) -> None:
+    """Keep the convolutions' weights in 16 bits. ONNX Runtime widens them once, as it loads."""
+    saved = {each.name: each for each in graph.initializer}
+    for node in [node for node in graph.node if node.op_type == "Conv"]:
+        name, node.input[1] = node.input[1], f"{node.input[1]}.widened"
+        halved = numpy_helper.to_array(saved[name]).astype(np.float16)
+        saved[name].CopyFrom(numpy_helper.from_array(halved, name))
+        widen = onnx.helper.make_node("Cast", [name], [node.input[1]], to=onnx.TensorProto.FLOAT)
+        graph.node.insert(0, widen)
+    del graph.value_info[:]
 
 
 def _conv(inputs: int, outputs: int, kernel: int, stride: int) -> nn.Module:
@@ -105,12 +120,14 @@ def optimise(
 ) -> None:
     """Muon for the inner convolutions, which it trains in far fewer steps, and AdamW for the rest.
 
-    Tuning takes smaller steps and keeps the normalisation, which few images would skew.
+    Tuning takes smaller steps and keeps the normalisation, which few images would skew. So it
+    lets no weight decay, since nothing would make up for that.
     """
     inner = [each for each in nets.parameters() if each.ndim == 4 and each.shape[1] > 3]
     rest = [each for each in nets.parameters() if all(each is not other for other in inner)]
     momenta = [torch.zeros_like(each) for each in inner]
-    adam = torch.optim.AdamW(rest, weight_decay=_WEIGHT_DECAY, fused=True)
+    decay = 0 if tuning else _WEIGHT_DECAY
+    adam = torch.optim.AdamW(rest, weight_decay=decay, fused=True)
     nets.train(not tuning)
     for step in range(steps):
         pace = min((step + 1) / _WARM_UP_STEPS, 1, (1 - step / steps) / _DECAY_SHARE)
@@ -120,13 +137,13 @@ def optimise(
         adam.param_groups[0]["lr"] = _ADAM_RATE * pace
         adam.step()
         for weights, momentum in zip(inner, momenta, strict=True):
-            _muon_step(weights, momentum, _MUON_RATE * pace)
+            _muon_step(weights, momentum, _MUON_RATE * pace, decay)
         tick()
     nets.eval()
 
 
 @torch.no_grad()
-def _muon_step(weights: Tensor, momentum: Tensor, rate: float) -> None:
+def _muon_step(weights: Tensor, momentum: Tensor, rate: float, decay: float) -> None:
     """Step along the orthogonalised momentum (Jordan et al., 2024).
 
     torch's own Muon works in bfloat16, which most processors do five times slower than this.
@@ -138,7 +155,15 @@ def _muon_step(weights: Tensor, momentum: Tensor, rate: float) -> None:
     for _ in range(4):
         gram = update @ update.T
         update = 3.4445 * update + (2.0315 * gram @ gram - 4.775 * gram) @ update
-    weights.mul_(1 - rate * _WEIGHT_DECAY).sub_(update.view(weights.shape), alpha=rate)
+    weights.mul_(1 - rate * decay).sub_(update.view(weights.shape), alpha=rate)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """For making networks. All threads draw their first weights from one generator."""
+    with _SEEDING:
+        torch.manual_seed(seed)
+        yield
 
 
 def start_from(net: Net, model: Model | None, file: str) -> Net:

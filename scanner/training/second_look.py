@@ -20,20 +20,20 @@ from scanner.classifiers.second_look import (
 from scanner.training.batches import Batch, Batches
 from scanner.training.crops import Material
 from scanner.training.examples import UNKNOWN
-from scanner.training.networks import Net, as_batch, optimise, start_from
+from scanner.training.networks import Net, as_batch, optimise, seeded, start_from
 
 _KIND_WEIGHT = 0.1
 _OFFSET_WEIGHT = 0.3
 
 
 def fit_second_look(
-    material: Material, member: int, steps: int, start: Model | None, tick: Callable[[], None]
-) -> dict[str, bytes]:
-    """One member's two ONNX files, from nothing or by tuning a model's own."""
-    torch.manual_seed(member)
+    material: Material, member: int, start: Model | None, steps: int, tick: Callable[[], None]
+) -> dict[str, Net]:
+    """One member's two networks by file name, from nothing or by tuning a model's own."""
     glance_file, look_file = member_file(GLANCE, member), member_file(LOOK, member)
-    glance = start_from(Net.small(CROP_PX // 2, OFFSET.stop), start, glance_file)
-    look = start_from(Net.large(CROP_PX, OFFSET.stop), start, look_file)
+    with seeded(member):
+        glance = start_from(Net.small(CROP_PX // 2, OFFSET.stop), start, glance_file)
+        look = start_from(Net.large(CROP_PX, OFFSET.stop), start, look_file)
     teacher = copy.deepcopy(look).eval() if start else None
     batches = Batches(material, seed=member)
 
@@ -53,7 +53,7 @@ def fit_second_look(
         return _loss(outputs, targets, batch) + _loss(glance(halved), opinion, batch)
 
     optimise(nn.ModuleList([glance, look]), loss, steps, start is not None, tick)
-    return {glance_file: glance.to_onnx(), look_file: look.to_onnx()}
+    return {glance_file: glance, look_file: look}
 
 
 def _loss(outputs: Tensor, targets: Tensor, batch: Batch) -> Tensor:

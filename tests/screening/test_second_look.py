@@ -135,7 +135,9 @@ def test_new_labs_are_familiar_in_colour_and_grey(recipe, real_data):
         assert verdict(recipe, images, fields[0].um_per_px) is None
 
 
-@pytest.mark.parametrize(("factor", "said"), [(3, "too large"), (0.4, "too small")])
+@pytest.mark.parametrize(
+    ("factor", "said"), [(3, "too large"), (2, "too large"), (0.5, "too small"), (0.4, "too small")]
+)
 def test_a_wrong_pixel_size_is_unfamiliar(recipe, cric, factor, said):
     images = [decode(field.read()) for field in cric[:12]]
     assert said in verdict(recipe, images[: 3 if factor > 1 else None], cric[0].um_per_px * factor)
@@ -150,7 +152,7 @@ def test_what_is_not_pap_cytology_is_unfamiliar(recipe, name):
     assert verdict(recipe, [pixels, cv2.flip(pixels, 0), cv2.flip(pixels, 1)], 0.55)
 
 
-@pytest.mark.parametrize("name", ["look-4.onnx", "familiarity.onnx"])
+@pytest.mark.parametrize("name", ["look-4.onnx", "familiarity-far.onnx"])
 def test_a_damaged_network_is_refused_before_any_slide(tmp_path, name):
     folder = shutil.copytree(SHIPPED, tmp_path / "model")
     (folder / name).write_bytes((folder / name).read_bytes()[:1000])

@@ -18,7 +18,6 @@ from scanner.screening.recipe import Recipe
 from scanner.summary.triage import priority
 from scanner.training import pictures, scoring
 from scanner.training.corpus import FALSE_FIELD_SHARE, Corpus
-from scanner.training.datasets import Field
 from scanner.training.evaluation import RANKING, choose_threshold
 from scanner.training.figures import (
     Evaluation,
@@ -60,7 +59,7 @@ def evaluate_public(corpus: Corpus, recipe: Recipe, progress: Progress = no_prog
         "LBC": _thin_prep_figures(corpus, normal, abnormal, threshold),
         "Cervix93": over_groups(grey, {"Detection F by its authors' rule": _authors_f}),
         "Virtual slides": virtual_slide_figures(cric, threshold),
-        "New slides": _familiarity_figures(corpus.abnormal + corpus.cervix93, recipe, progress),
+        "New slides": _familiarity_figures(abnormal + grey, recipe, progress),
     }
     top_scores = ([each.top_score for each in some] for some in (abnormal, normal))
     curves = {
@@ -169,17 +168,20 @@ def _authors_f(results: Sequence[Screened]) -> float:
     return 2 * matched / (called + points)
 
 
-def _familiarity_figures(new: list[Field], recipe: Recipe, progress: Progress) -> list[Figure]:
+def _familiarity_figures(new: list[Screened], recipe: Recipe, progress: Progress) -> list[Figure]:
     def unfamiliar(results: list[Screened]) -> bool:
         return bool(why_unfamiliar([each.found.evidence for each in results]))
 
     def fields_unfamiliar(results: list[Screened]) -> float:
         return np.mean([unfamiliar([each]) for each in results]).item()
 
-    recipes = dict.fromkeys(new, recipe)
+    recipes = dict.fromkeys([each.field for each in new], recipe)
+    wrong = {
+        name: screen_fields(recipes, f"Pixel size {name}", progress, _misstated(factor))
+        for name, factor in (("doubled", 2), ("halved", 0.5))
+    }
     figures = []
-    for name, factor in (("right", 1), ("doubled", 2), ("halved", 0.5)):
-        stated = screen_fields(recipes, f"Pixel size {name}", progress, _misstated(factor))
+    for name, stated in {"right": new, **wrong}.items():
         slides = by_group([each for each in stated if each.field.abnormal_slide])
         said = f"called unfamiliar, pixel size {name}"
         figures += over_groups(stated, {f"Single fields {said}": fields_unfamiliar})

@@ -54,7 +54,6 @@ def attended(store: Store, job: str) -> Iterator[None]:
     """Keep the computer awake, and log the block, with any error, in the store's `logs`."""
     from wakepy import keep
 
-    gc.collect()  # cycles hold the last slide's large arrays, which the collector does not weigh
     gc.collect()  # the last job's frames sit in cycles, which few new objects would free late
     name = f"{datetime.now():%Y%m%d-%H%M%S}-{job}-{uuid.uuid4().hex[:4]}.log"
     with _logging_to(store, store.folder / "logs" / name), keep.running(on_fail="pass") as awake:
